@@ -1,0 +1,26 @@
+"""Functions named by a "package.module:name" path."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+
+def find_func(fn_path: str) -> Callable[..., Any]:
+    """Import the function that "package.module:name" names."""
+    module, _, name = fn_path.partition(":")
+    if not module or not name or ":" in name:
+        raise ValueError(f'expected a path like "package.module:name", not {fn_path!r}')
+    found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+    if not callable(found):
+        raise TypeError(f"{fn_path} is a {type(found).__name__}, which cannot be called")
+    return found
+
+
+def call_func(fn_path: str, /, **kwargs: Any) -> Any:
+    """Call the function that "package.module:name" names.
+
+    >>> call_func("gym3x.types:discrete_scalar", n=3)
+    <TensorType: D3[]>
+    """
+    return find_func(fn_path)(**kwargs)

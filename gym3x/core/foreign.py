@@ -1,0 +1,58 @@
+"""Envs that follow gym3's protocol without being ours, such as real Procgen."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from gym3x import types_np
+from gym3x.core.actions import action_checker
+from gym3x.core.env import Env, Step
+from gym3x.types import Tree, gym3_class_names
+
+_PROTOCOL = ("ob_space", "ac_space", "num", "observe", "act")
+
+
+class ForeignEnv(Env):
+    """Gives a real gym3 env the default additions, checked actions and outputs of its own."""
+
+    def __init__(self, env: Any) -> None:
+        if missing := [name for name in _PROTOCOL if not hasattr(env, name)]:
+            raise TypeError(f"expected a gym3-style env, but {env!r} has no {', '.join(missing)}")
+        super().__init__(env.ob_space, env.ac_space, env.num)
+        self.env = env
+        self._check_action = action_checker(self.ac_space, self.num)
+
+    def observe(self) -> Step:
+        rew, ob, first = self.env.observe()
+        return np.array(rew, np.float32), types_np.copy(ob), np.array(first, bool)
+
+    def act(self, ac: Tree) -> None:
+        self.env.act(types_np.copy(self._check_action(ac)))
+        self._has_acted = True
+
+    def get_info(self) -> list[dict[str, Any]]:
+        if not hasattr(self.env, "get_info"):
+            return super().get_info()
+        return [copy.deepcopy(info) for info in self.env.get_info()]
+
+    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        result = self.env.callmethod(method, *args, **kwargs)
+        if method == "set_state":
+            self._has_acted = False
+        return result
+
+    def close(self) -> None:
+        layer = self.env
+        while not hasattr(layer, "close") and "Wrapper" in gym3_class_names(layer):
+            layer = layer.env  # gym3's wrappers do not pass close inward
+        if hasattr(layer, "close"):
+            layer.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self.env).__name__}(num={self.num})"
+
+
+def as_env(env: Any) -> Env:
+    """`env` itself, or a `ForeignEnv` around anything else that follows gym3's protocol."""
+    return env if isinstance(env, Env) else ForeignEnv(env)

@@ -1,0 +1,42 @@
+"""Checks for constructor arguments, with errors that name the argument."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+
+def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
+    """`value` as an int from `least` to `most`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not least <= int(value) <= most:
+        span = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be {span}, not {value}")
+    return int(value)
+
+
+def finite_number(name: str, value: Any, least: float = 0.0) -> float:
+    """`value` as a finite float of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not least <= float(value) < math.inf:
+        raise ValueError(f"{name} must be finite and at least {least:g}, not {value}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, known: Iterable[str]) -> str:
+    """`value`, which must be among the `known` words."""
+    known = list(known)
+    if not isinstance(value, str) or value not in known:
+        raise ValueError(describe_unknown(name, value, known))
+    return value
+
+
+def describe_unknown(name: str, value: Any, known: Iterable[str]) -> str:
+    """An error message that offers the nearest known words, then all of them."""
+    known = list(known)
+    nearest = difflib.get_close_matches(str(value), known)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    return f"Unknown {name} {value!r}.{hint} Known: {', '.join(known) or 'none'}."

@@ -1,0 +1,125 @@
+"""Read the values of a stadium file, with errors that name the field."""
+
+import math
+import re
+import reprlib
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+from gym3x.games.haxball.stadium import Color, Flag, Point
+
+Value = TypeVar("Value")
+Reader = Callable[[Any, str], Value]
+"""Takes a parsed JSON5 value and its path, such as `segments[3].curve`."""
+
+
+class Fields:
+    """One object of the file. A null field counts as missing, and unknown ones are ignored."""
+
+    def __init__(self, value: Any, path: str) -> None:
+        if not isinstance(value, dict):
+            refuse(path or "the file", "an object", value)
+        self.values = {key: item for key, item in value.items() if item is not None}
+        self._prefix = f"{path}." if path else ""
+
+    def get(self, key: str, read: Reader[Value], default: Value) -> Value:
+        return read(self.values[key], self._prefix + key) if key in self.values else default
+
+    def require(self, key: str, read: Reader[Value]) -> Value:
+        if key not in self.values:
+            raise ValueError(f"{self._prefix}{key} is missing")
+        return read(self.values[key], self._prefix + key)
+
+    def present(self, readers: dict[str, tuple[str, Reader[Any]]]) -> dict[str, Any]:
+        """Keyword arguments for the fields that are there, from `{key: (argument, reader)}`."""
+        return {
+            argument: self.require(key, read)
+            for key, (argument, read) in readers.items()
+            if key in self.values
+        }
+
+
+def refuse(path: str, expected: str, value: Any) -> NoReturn:
+    raise ValueError(f"{path} must be {expected}, not {reprlib.repr(value)}")
+
+
+def number_or_nan(value: Any, path: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        refuse(path, "a number", value)
+    try:
+        return float(value)
+    except OverflowError:  # as in the game, an integer too long for a float is infinite
+        return math.inf if value > 0 else -math.inf
+
+
+def number(value: Any, path: str) -> float:
+    if math.isnan(result := number_or_nan(value, path)):
+        refuse(path, "a number", value)
+    return result
+
+
+def not_negative(value: Any, path: str) -> float:
+    if (result := number(value, path)) < 0:
+        refuse(path, "0 or more", value)
+    return result
+
+
+def index_below(count: int, what: str) -> Reader[int]:
+    def read(value: Any, path: str) -> int:
+        index = number(value, path)
+        if not (index.is_integer() and 0 <= index < count):
+            refuse(path, f"the index of one of the {count} {what}", value)
+        return int(index)
+
+    return read
+
+
+def point(value: Any, path: str) -> Point:
+    if not isinstance(value, list) or len(value) < 2:
+        refuse(path, "a list of two numbers", value)
+    return number(value[0], f"{path}[0]"), number(value[1], f"{path}[1]")
+
+
+def text(value: Any, path: str) -> str:
+    if not isinstance(value, str):
+        refuse(path, "a string", value)
+    return value
+
+
+def boolean(value: Any, path: str) -> bool:
+    if not isinstance(value, bool):
+        refuse(path, "true or false", value)
+    return value
+
+
+def flags(value: Any, path: str) -> int:
+    if not isinstance(value, list):
+        refuse(path, 'a list of flag names, such as ["ball"]', value)
+    bits = 0
+    for name in value:
+        bits |= Flag.__members__.get(name, 0) if isinstance(name, str) else 0
+    return bits
+
+
+def color(value: Any, path: str) -> Color:
+    if value == "transparent":
+        return None
+    if isinstance(value, list) and len(value) >= 3:
+        red, green, blue = (int(min(max(number(part, path), 0), 255)) for part in value[:3])
+        return red, green, blue
+    if not isinstance(value, str):
+        refuse(path, '"RRGGBB", [r, g, b] or "transparent"', value)
+    digits = re.match("[0-9a-fA-F]+", value.lstrip("#"))  # files have too few, too many or none
+    red, green, blue = bytes.fromhex((digits[0] if digits else "").zfill(6)[-6:])
+    return red, green, blue
+
+
+def list_of(read: Reader[Value], most: int) -> Reader[tuple[Value, ...]]:
+    def read_all(value: Any, path: str) -> tuple[Value, ...]:
+        if not isinstance(value, list):
+            refuse(path, "a list", value)
+        if len(value) > most:
+            raise ValueError(f"{path} has {len(value)} entries, but at most {most} are allowed")
+        return tuple(read(item, f"{path}[{index}]") for index, item in enumerate(value))
+
+    return read_all

@@ -1,0 +1,186 @@
+"""One tick of physics for a block of matches.
+
+What every match does at every tick runs on packs of lanes. Kicks and contacts are rarer: packs
+find the lanes that have one, and plain code resolves them. `live` is the lane set of the matches
+still being played, and `count` the number of lanes in use.
+"""
+
+import numpy as np
+
+from gym3x.games.haxball.contacts import collide_discs, collide_obstacle, pull_joint
+from gym3x.games.haxball.layout import Pitch
+from gym3x.games.kit.jit import Record, inlined
+from gym3x.games.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
+from gym3x.types_np import Array
+
+KICK_REACH = 4.0  # between the rims
+_RED_BARRIER = 8  # the redKO flag; blueKO is the next bit
+
+
+@inlined
+def play_tick(
+    rules: Record, pitch: Pitch, match: Record, discs: Array, players: Array, live: int, count: int
+) -> None:
+    first_player = len(discs) - len(players)
+    for number in range(len(players)):
+        player, index = players[number], first_player + number
+        if player.armed & live:
+            near = _near_a_kickable(pitch, discs, index, count)
+            for lane in lanes(near & player.armed & live):
+                _try_kick(rules, pitch, discs, index, player, match.tick[lane], lane)
+        _accelerate(rules, discs[index], player, count)
+
+    for index in pitch.scoring:
+        disc = discs[index]
+        for at in packs(count):
+            disc.old_x[at], disc.old_y[at] = disc.x[at], disc.y[at]
+
+    for index in range(len(discs)):
+        _move(discs[index], pitch.bodies[index], count)
+
+    for meeting in pitch.meetings:
+        if meeting.other != meeting.disc:
+            _meet_disc(pitch, match, discs, meeting, live, count)
+        else:
+            disc, body = discs[meeting.disc], pitch.bodies[meeting.disc]
+            for lane in lanes(disc.astray & live):
+                _meet_obstacles(rules, pitch, disc, body, meeting, _barrier(match, lane), lane)
+
+    for _ in range(2):
+        for joint in pitch.joints:
+            a, b = discs[joint.d0], discs[joint.d1]
+            for at in packs(count):
+                pull_joint(joint, a, b, pitch.bodies[joint.d0], pitch.bodies[joint.d1], at)
+
+
+@inlined
+def forget_safe_box(disc: Record, lane: int) -> None:
+    disc.left[lane] = np.inf
+
+
+@inlined
+def _squared_distance(a: Record, b: Record, at: Pack) -> Floats:
+    sx, sy = a.x[at] - b.x[at], a.y[at] - b.y[at]
+    return sx * sx + sy * sy
+
+
+@inlined
+def _near_a_kickable(pitch: Pitch, discs: Array, index: int, count: int) -> int:
+    """The lanes in which a kick might connect; a little generous, to be safe from rounding."""
+    near = 0
+    for target in pitch.kickable:
+        reach = abs(pitch.bodies[target].radius) + pitch.bodies[index].radius + KICK_REACH
+        limit = reach * reach * 1.000001
+        for at in packs(count):
+            near |= lane_set(_squared_distance(discs[target], discs[index], at) <= limit, at)
+    return near
+
+
+@inlined
+def _try_kick(
+    rules: Record, pitch: Pitch, discs: Array, index: int, player: Record, tick: float, lane: int
+) -> None:
+    credit = min(tick - player.credit_is_zero[lane], rules.most_credit)
+    if tick < player.cooldown_ends[lane] or credit < 0:
+        return
+    foot, body = discs[index], pitch.bodies[index]
+    for target in pitch.kickable:
+        disc = discs[target]
+        sx, sy = disc.x[lane] - foot.x[lane], disc.y[lane] - foot.y[lane]
+        length = np.sqrt(sx * sx + sy * sy)
+        in_reach = (length - pitch.bodies[target].radius) - body.radius < KICK_REACH
+        if in_reach and np.int64(target) != index:
+            nx, ny = sx / length, sy / length
+            disc.vx[lane] += (nx * rules.kick_strength) * pitch.bodies[target].inv_mass
+            disc.vy[lane] += (ny * rules.kick_strength) * pitch.bodies[target].inv_mass
+            foot.vx[lane] += (nx * -rules.kickback) * body.inv_mass
+            foot.vy[lane] += (ny * -rules.kickback) * body.inv_mass
+            player.armed &= ~(1 << lane)
+            player.cooldown_ends[lane] = tick + rules.kick_cooldown
+            player.credit_is_zero[lane] = tick - (credit - rules.kick_cost)
+
+
+@inlined
+def _accelerate(rules: Record, disc: Record, player: Record, count: int) -> None:
+    for at in packs(count):
+        armed = within(player.armed, at)
+        acceleration = where(armed, rules.kicking_acceleration, rules.acceleration)
+        disc.vx[at] += player.dx[at] * acceleration
+        disc.vy[at] += player.dy[at] * acceleration
+        disc.damping[at] = where(armed, rules.kicking_damping, rules.damping)
+
+
+@inlined
+def _is_astray(disc: Record, at: Pack, x: Floats, y: Floats) -> Floats:
+    return (x < disc.left[at]) | (x > disc.right[at]) | (y < disc.top[at]) | (y > disc.bottom[at])
+
+
+@inlined
+def _move(disc: Record, body: Record, count: int) -> None:
+    gravity_x, gravity_y, astray = body.gravity_x, body.gravity_y, 0
+    for at in packs(count):
+        vx, vy, damping = disc.vx[at], disc.vy[at], disc.damping[at]
+        x, y = disc.x[at] + vx, disc.y[at] + vy
+        disc.x[at], disc.y[at] = x, y
+        disc.vx[at], disc.vy[at] = damping * (vx + gravity_x), damping * (vy + gravity_y)
+        astray |= lane_set(_is_astray(disc, at, x, y), at)
+    disc.astray = astray
+
+
+@inlined
+def _barrier(match: Record, lane: int) -> int:
+    """0 in open play, 1 while red's kick-off holds players back, and 2 while blue's does."""
+    return int((match.barrier >> lane & 1) << (match.blue_kicks_off >> lane & 1))
+
+
+@inlined
+def _meet_disc(
+    pitch: Pitch, match: Record, discs: Array, meeting: Record, live: int, count: int
+) -> None:
+    a, b = discs[meeting.disc], discs[meeting.other]
+    body_a, body_b = pitch.bodies[meeting.disc], pitch.bodies[meeting.other]
+    reach, touching = body_a.radius + body_b.radius, 0
+    for at in packs(count):
+        touching |= lane_set(_squared_distance(a, b, at) <= reach * reach, at)
+    for lane in lanes(touching & live):
+        barrier = _barrier(match, lane) * _RED_BARRIER
+        mask_a = body_a.mask | barrier * body_a.is_player
+        mask_b = body_b.mask | barrier * body_b.is_player
+        if mask_a & body_b.group and mask_b & body_a.group and _squared_distance(a, b, lane) > 0:
+            collide_discs(a, b, body_a, body_b, lane)
+            a.astray |= int(_is_astray(a, lane, a.x[lane], a.y[lane])) << lane
+            b.astray |= int(_is_astray(b, lane, b.x[lane], b.y[lane])) << lane
+
+
+@inlined
+def _meet_obstacles(
+    rules: Record, pitch: Pitch, disc: Record, body: Record, meeting: Record, barrier: int, lane: int
+) -> None:
+    cells = pitch.cells[body.grids[barrier]]
+    one, start = np.uint64(1), meeting.start
+    while True:
+        cell = _cell_at(rules, cells, disc.x[lane], disc.y[lane])
+        entry, pushed = np.uint64(cell.start), False
+        while not pushed and pitch.nearby[entry] < meeting.stop:
+            shape = np.uint64(pitch.nearby[entry])
+            entry += one
+            if shape >= start:
+                pushed = collide_obstacle(disc, body, pitch.obstacles[shape], lane)
+                start = shape + one
+        if not pushed:  # else it may be in another cell, with other obstacles still to come
+            break
+    if meeting.stop > np.uint64(len(pitch.obstacles)):
+        disc.left[lane], disc.right[lane] = cell.left, cell.right
+        disc.top[lane], disc.bottom[lane] = cell.top, cell.bottom
+
+
+@inlined
+def _cell_at(rules: Record, cells: Array, x: float, y: float) -> Record:
+    row = _clamped_index((y - rules.grid_top) * rules.cells_a_pixel, cells.shape[0])
+    return cells[row, _clamped_index((x - rules.grid_left) * rules.cells_a_pixel, cells.shape[1])]
+
+
+@inlined
+def _clamped_index(position: float, length: int) -> np.uint64:
+    position = position if position > 0.0 else 0.0  # NaN too
+    return np.uint64(np.int64(position if position < length - 1.0 else length - 1.0))

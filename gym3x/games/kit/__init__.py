@@ -1,0 +1,1 @@
+"""What every game shares: compiling, caching, vector lanes, threads and saved states."""

@@ -1,0 +1,108 @@
+"""How threads share out a batch's blocks without Python: a board of counters in memory.
+
+Each worker has a run of blocks of its own, which stay in its core's cache from step to step, and
+takes from the others' runs once that is done. So a helper that is late, or absent, delays nothing.
+Worker 0 is the caller. A game's kernel is the same for all of them:
+
+    post(board, worker, task, out)
+    block = next_block(board, worker, NO_BLOCK)
+    while block != NO_BLOCK:
+        ...  # do posted_task(board) to the block, writing to posted_output(board, out)
+        block = next_block(board, worker, block)
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+from gym3x.games.kit import atomics
+from gym3x.games.kit.jit import inlined
+from gym3x.games.kit.lanes import aligned_zeros
+from gym3x.types_np import Array
+
+NO_BLOCK = -1
+# A helper yields its core this often, looking for the next step, before it goes to sleep. That is
+# a few tenths of a millisecond, and saves a wake-up of about 50 microseconds a step.
+_PATIENCE = 600
+
+# The board has a row for each worker and a last row for the job; a row is two cache lines.
+_NEXT, _START, _STOP, _DONE = 0, 1, 2, 8
+_TASK, _OUT, _OUT_SIZE, _YIELD = 0, 1, 2, 3
+_JOB = -1
+
+
+def new_board(workers: int, blocks: int) -> Array:
+    board = aligned_zeros((workers + 1, 16), np.dtype(np.int64))
+    edges = np.arange(workers + 1) * blocks // workers
+    board[:workers, _START] = edges[:-1]
+    board[:workers, _NEXT] = board[:workers, _STOP] = edges[1:]
+    board[_JOB, _YIELD] = atomics.yield_function()
+    return board
+
+
+@inlined
+def post(board: Array, worker: int, task: int, out: Array) -> None:
+    """On the caller's thread, open a job to all workers. On a helper's, do nothing."""
+    if worker == 0:
+        board[_JOB, _TASK] = task
+        board[_JOB, _OUT] = out.ctypes.data
+        board[_JOB, _OUT_SIZE] = out.size
+        for other in range(len(board) - 1):
+            board[other, _DONE] = 0
+        for other in range(len(board) - 1):
+            atomics.store(board[other], _NEXT, board[other, _START])
+
+
+@inlined
+def next_block(board: Array, worker: int, finished: int) -> int:
+    """Claim a block. The caller gets NO_BLOCK once the job is done; a helper, once it is bored."""
+    if finished != NO_BLOCK:
+        atomics.add(board[worker], _DONE, 1)
+    workers, waits = len(board) - 1, 0
+    while waits < _PATIENCE or worker == 0:
+        for turn in range(worker, worker + workers):
+            run = board[turn if turn < workers else turn - workers]
+            if atomics.load(run, _NEXT) < run[_STOP]:
+                block = atomics.add(run, _NEXT, 1)
+                if block < run[_STOP]:
+                    return int(block)
+        if worker == 0:
+            done = 0
+            for other in range(workers):
+                done += atomics.load(board[other], _DONE)
+            if done == board[workers - 1, _STOP]:
+                break
+        atomics.call(board[_JOB, _YIELD])
+        waits += 1
+    return NO_BLOCK
+
+
+@inlined
+def posted_task(board: Array) -> int:
+    return int(board[_JOB, _TASK])
+
+
+def posted_output(board: Array, like: Array) -> Array:
+    """The array that the caller posted, flat. `like` has its dtype."""
+    return like.reshape(-1)
+
+
+@type_callable(posted_output)  # type: ignore[untyped-decorator]
+def _type_output(context: Any) -> Any:
+    return lambda board, like: types.Array(like.dtype, 1, "C")
+
+
+@lower_builtin(posted_output, types.Array, types.Array)  # type: ignore[untyped-decorator]
+def _lower_output(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+    board, like = (context.make_array(t)(context, builder, v) for t, v in zip(sig.args, values))
+    rows, width = cgutils.unpack_tuple(builder, board.shape)
+    job = builder.gep(board.data, [builder.mul(builder.sub(rows, rows.type(1)), width)])
+    address, size = (builder.load(builder.gep(job, [rows.type(at)])) for at in (_OUT, _OUT_SIZE))
+    out = context.make_array(sig.return_type)(context, builder)
+    data = builder.inttoptr(address, like.data.type)
+    step = like.itemsize
+    context.populate_array(out, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None)
+    return out._getvalue()

@@ -1,0 +1,122 @@
+"""The threads that run one env's kernel."""
+
+import atexit
+import os
+import queue
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from gym3x.core.cores import usable_cores
+from gym3x.core.options import whole_number
+from gym3x.games.kit.board import new_board
+from gym3x.games.kit.jit import COMPILED
+from gym3x.types_np import Array
+
+_IDLE_SECONDS = 2.0  # then a helper's thread ends, so an env that is never closed leaks none
+_MOST_THREADS = 1024
+
+_crews: "weakref.WeakSet[Crew]" = weakref.WeakSet()
+_registry_lock = threading.RLock()
+_held_for_fork: list["Crew"] = []
+
+
+class Crew:
+    """Runs `kernel(board, worker, task, out, game)` on the caller's thread and on helpers.
+
+    Hold `lock` around `run` and any other use of the game's arrays. A fork waits for it, so that
+    the child gets whole steps and starts helpers of its own.
+    """
+
+    def __init__(
+        self,
+        kernel: Callable[..., None],
+        game: Any,
+        no_output: Array,
+        blocks: int,
+        threads: int | None,
+        useful_threads: int,
+    ) -> None:
+        if threads is None:
+            threads = max(1, min(usable_cores(), useful_threads))
+        threads = whole_number("threads", threads, 1, _MOST_THREADS)
+        self.threads = min(threads, blocks) if COMPILED else 1
+        self.lock = threading.RLock()
+        self._kernel, self._game, self._no_output = kernel, game, no_output
+        self._board = new_board(self.threads, blocks)
+        self._helpers = [
+            _Helper(kernel, (self._board, worker, 0, no_output, game))
+            for worker in range(1, self.threads)
+        ]
+        with _registry_lock:
+            _crews.add(self)
+        with self.lock:
+            kernel(self._board, 0, 0, no_output, game)  # compile on this thread, with no task
+
+    def run(self, task: int, out: Array | None = None) -> None:
+        """Do a task to every block, and return when it is done."""
+        for helper in self._helpers:
+            if not helper.is_awake:
+                helper.wake()
+        self._kernel(self._board, 0, task, self._no_output if out is None else out, self._game)
+
+    def rest(self) -> None:
+        """End the helpers' threads. The next `run` starts new ones."""
+        with self.lock:
+            for helper in self._helpers:
+                helper.stop()
+
+
+class _Helper:
+    def __init__(self, kernel: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+        self._kernel, self._arguments = kernel, arguments
+        self._orders: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._thread: threading.Thread | None = None
+        self.is_awake = False
+
+    def wake(self) -> None:
+        if self._thread is None or not self._thread.is_alive():
+            self._orders = queue.SimpleQueue()
+            self._thread = threading.Thread(target=self._serve, name="gym3x-helper", daemon=True)
+            self._thread.start()
+        self._orders.put(True)
+
+    def stop(self) -> None:
+        if self._thread is not None:
+            self._orders.put(False)
+            self._thread.join()
+            self._thread = None
+
+    def _serve(self) -> None:
+        with suppress(queue.Empty):
+            while self._orders.get(timeout=_IDLE_SECONDS):
+                self.is_awake = True
+                self._kernel(*self._arguments)
+                self.is_awake = False
+
+
+def _hold_all() -> None:
+    _registry_lock.acquire()
+    for crew in list(_crews):
+        crew.lock.acquire()
+        _held_for_fork.append(crew)
+        crew.rest()
+
+
+def _release_all() -> None:
+    while _held_for_fork:
+        _held_for_fork.pop().lock.release()
+    _registry_lock.release()
+
+
+@atexit.register
+def _rest_all() -> None:
+    """No helper may be inside compiled code while the interpreter unloads it."""
+    _hold_all()
+    _release_all()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_release_all)

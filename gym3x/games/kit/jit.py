@@ -1,0 +1,37 @@
+"""The two decorators that compile game code, so that Numba's options stand in one place."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from gym3x.games.kit import lanes_llvm  # noqa: F401  (registers the vector types)
+from gym3x.games.kit.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any
+"""One element of a record array, read as `disc.x`."""
+
+COMPILED = not numba.config.DISABLE_JIT
+
+_OPTIONS = {
+    "error_model": "numpy",  # 0/0 is NaN, not an exception; fastmath stays off for exact replays
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # no allocation, and so no reference counting
+}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper that only kernels call, and merge it into each of them."""
+    compile_helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Function, compile_helper(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    if not COMPILED:
+        return function
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
+    return cast(Function, dispatcher)

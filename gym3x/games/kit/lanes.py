@@ -1,0 +1,113 @@
+"""Vector lanes across worlds: run one rule on several worlds in each machine instruction.
+
+A *block* holds `LANES` worlds, and each of its numbers is an array with one lane a world. Index
+it with a lane for one world, or with a *pack* for `PACK` worlds at once; the same arithmetic works
+on both, and rounds the same. A *lane set* is an int with one bit a lane. The usual shape is a
+cheap test on packs, then plain code for the few lanes that need it:
+
+    low = 0
+    for at in packs(worlds):
+        ball.y[at] += ball.vy[at]
+        low |= lane_set(ball.y[at] > floor, at)
+    for lane in lanes(low):
+        ball.vy[lane] *= -0.5
+
+The bodies here are what runs with `NUMBA_DISABLE_JIT=1`; `lanes_llvm` holds the compiled forms.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gym3x.types_np import Array
+
+LANES = 32
+PACK = 8
+CACHE_LINE = 64
+
+Pack = Any
+Floats = Any
+"""One float64 for each world of a pack, or a plain float for one lane."""
+
+
+def packs(count: int) -> Iterator[Pack]:
+    """The packs that cover a block's first `count` lanes."""
+    return (np.arange(start, start + PACK) for start in range(0, count, PACK))
+
+
+def lanes(members: int) -> Iterator[int]:
+    """The lanes of a lane set, ascending."""
+    return (lane for lane in range(LANES) if members >> lane & 1)
+
+
+def lane_set(flags: Any, at: Pack) -> int:
+    """The lanes of the pack `at` in which `flags` is true."""
+    return sum(1 << int(lane) for lane in at[flags])
+
+
+def within(members: int, at: Pack) -> Any:
+    """Flags that say which lanes of the pack `at` are in a lane set."""
+    return (int(members) >> at & 1).astype(bool)
+
+
+def where(flags: Any, if_true: Floats, if_false: Floats) -> Floats:
+    """Choose lane by lane."""
+    return np.where(flags, if_true, if_false)
+
+
+def as_rows(a: Floats, b: Floats, c: Floats, d: Floats, limit: float) -> Any:
+    """For each lane of a pack, the float32 row (a, b, c, d), clipped to ±limit. NaN is -limit."""
+    rows = np.stack([np.broadcast_to(column, PACK) for column in (a, b, c, d)], axis=1)
+    return np.fmin(np.fmax(rows, -limit), limit).astype(np.float32)
+
+
+def put_rows(out: Array, rows: Any, at: Pack, members: int, start: int, stride: int) -> None:
+    """Write the rows of the lanes in `members` to the flat `out`, at `start + lane * stride`."""
+    for lane, row in zip(at, rows):
+        if members >> lane & 1:
+            out[start + lane * stride :][:4] = row
+
+
+def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """A record dtype whose fields read as attributes, compiled or not."""
+    assert not any(hasattr(np.record, name) for name, *_ in fields), "NumPy would hide that field"
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+
+
+def block_record(per_lane: dict[str, str], shared: tuple[str, ...] = ()) -> np.dtype[Any]:
+    """A record for one block: arrays of these dtypes with a lane a world, then int64 fields."""
+    fields: list[tuple[Any, ...]] = [(name, dtype, (LANES,)) for name, dtype in per_lane.items()]
+    fields += [(name, "i8") for name in shared]
+    spare = -record(*fields).itemsize % CACHE_LINE
+    return record(*fields, *([("padding", "u1", (spare,))] if spare else []))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def by_world(field: Array, worlds: int) -> Array:
+    """A per-lane field [blocks, ..., LANES] as a new array [worlds, ...]."""
+    return np.moveaxis(field, -1, 1).reshape(-1, *field.shape[1:-1])[:worlds].copy()
+
+
+def by_lane(values: Array) -> Array:
+    """The reverse of `by_world`, with zeros in the last block's spare lanes."""
+    padded = np.zeros((-(-len(values) // LANES) * LANES, *values.shape[1:]), values.dtype)
+    padded[: len(values)] = values
+    return np.moveaxis(padded.reshape(-1, LANES, *values.shape[1:]), 1, -1)
+
+
+def flags_by_world(lane_sets: Array, worlds: int) -> Array:
+    """Lane sets [blocks, ...] as bools [worlds, ...]."""
+    return by_world((lane_sets[..., np.newaxis] >> np.arange(LANES) & 1).astype(bool), worlds)
+
+
+def as_lane_sets(flags: Array) -> Array:
+    """The reverse of `flags_by_world`."""
+    return np.asarray((by_lane(flags.astype(bool)).astype(np.int64) << np.arange(LANES)).sum(-1))

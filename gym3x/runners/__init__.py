@@ -1,0 +1,1 @@
+"""Envs that run other envs: side by side, on threads or in processes."""

@@ -1,0 +1,38 @@
+"""Episodes of one fixed length, as the test envs have."""
+
+import numpy as np
+
+from gym3x.core.options import whole_number
+from gym3x.types_np import Array
+
+
+class EpisodeClock:
+    """Where each slot is in its episode. Slots keep one shared count until some are restarted."""
+
+    def __init__(self, num: int, episode_len: int) -> None:
+        self.num = num
+        self.episode_len = whole_number("episode_len", episode_len, 1, 2**63 - 1)
+        self.time: int | Array = 0
+        """Steps taken in the episode: one int while all slots agree, else one a slot."""
+        self._none, self._all = np.zeros(num, bool), np.ones(num, bool)
+        self._stepped = self._none
+
+    def advance(self) -> None:
+        self.time = (self.time + 1) % self.episode_len
+        self._stepped = self._all
+
+    def first(self) -> Array:
+        if isinstance(self.time, int):
+            return (self._none if self.time else self._all).copy()
+        return np.equal(self.time, 0)
+
+    def ended(self) -> Array:
+        """The slots whose episode the last step ended."""
+        return np.flatnonzero(self.first() & self._stepped)
+
+    def restart(self, slots: Array) -> None:
+        time = np.full(self.num, self.time)
+        time[slots] = 0
+        self.time = int(time[0]) if (time == time[0]).all() else time
+        self._stepped = self._stepped.copy()
+        self._stepped[slots] = False

@@ -1,0 +1,1 @@
+"""The ways in: `make`, the benchmark and the `gym3x` command."""

@@ -1,0 +1,95 @@
+"""Benchmark results as a table, Markdown, CSV or JSON."""
+
+import csv
+import dataclasses
+import enum
+import json
+import platform
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from llvmlite.binding import get_host_cpu_name
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from gym3x.core.cores import usable_cores
+from gym3x.tools.bench import Measurement
+
+
+class Format(str, enum.Enum):
+    table = "table"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+
+
+def describe_machine() -> dict[str, Any]:
+    return {
+        "cpu": f"{platform.machine()} {get_host_cpu_name()}",
+        "cores": usable_cores(),
+        "system": platform.system(),
+        "python": platform.python_version(),
+        **{package: version(package) for package in ("numpy", "numba")},
+    }
+
+
+def print_report(setup: dict[str, Any], results: Sequence[Measurement], style: Format) -> None:
+    machine, rows = describe_machine(), [dataclasses.asdict(result) for result in results]
+    if style is Format.json:
+        print(json.dumps({**setup, "machine": machine, "results": rows}, indent=2, default=str))
+        return
+    heading = [_as_words(setup), _as_words(machine)]
+    if style is Format.csv:
+        print(*heading, sep="\n", file=sys.stderr)  # the file holds numbers only
+        writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        return
+    cells = [_cells(result) for result in results]
+    if style is Format.markdown:
+        print(*(f"    {line}" for line in heading), "", sep="\n")  # as code, so it stays text
+        for row in (cells[0], ["---:"] * len(cells[0]), *(row.values() for row in cells)):
+            print(f"| {' | '.join(row)} |")
+        return
+    print(*heading, sep="\n")
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
+    for name in cells[0]:
+        table.add_column(name.replace(" ", "\n"), justify="right", no_wrap=True)
+    for row_cells in cells:
+        table.add_row(*row_cells.values())
+    Console(width=200).print(table)
+
+
+def _as_words(facts: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value!r}".replace("'", "") for name, value in facts.items())
+
+
+def _cells(result: Measurement) -> dict[str, str]:
+    return {
+        "slots": f"{result.num:,}",
+        "worlds": f"{result.worlds:,}",
+        "warm-up": _duration(result.warmup_seconds),
+        "create": _duration(result.create_seconds),
+        "restart": _duration(result.restart_seconds),
+        "step mean": _duration(result.step_seconds),
+        "step median": _duration(result.median_step_seconds),
+        "step p99": _duration(result.p99_step_seconds),
+        "slot steps/s": rate(result.steps_per_second),
+        "world steps/s": rate(result.world_steps_per_second),
+    }
+
+
+def _duration(seconds: float | None) -> str:
+    return "-" if seconds is None else _scaled(seconds, {"s": 1, "ms": 1e-3, "us": 1e-6})
+
+
+def rate(per_second: float) -> str:
+    return _scaled(per_second, {"G": 1e9, "M": 1e6, "k": 1e3, "": 1})
+
+
+def _scaled(value: float, units: dict[str, float]) -> str:
+    unit = next((name for name, size in units.items() if value >= 0.9995 * size), [*units][-1])
+    return f"{value / units[unit]:.3g}{unit}"
