@@ -1,9 +1,14 @@
 """Fast batched reinforcement-learning environments on gym3's observe/act protocol."""
 
+import importlib
+from typing import Any
+
 from gym3x import testing, types, types_np
+from gym3x.core.actions import action_checker
 from gym3x.core.call import call_func
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env
+from gym3x.core.env import Env, chosen_slots
+from gym3x.core.tiling import tile_images
 from gym3x.core.wrapper import Wrapper, unwrap
 from gym3x.runners.concat import ConcatEnv
 from gym3x.tools.bench import benchmark
@@ -18,11 +23,46 @@ __all__ = [
     "Env",
     "ExtractDictObWrapper",
     "Wrapper",
+    "action_checker",
     "benchmark",
     "call_func",
+    "chosen_slots",
     "make",
     "testing",
+    "tile_images",
     "types",
     "types_np",
     "unwrap",
 ]
+
+# Names whose modules load something heavy, or an extra, and so are imported on first use.
+_LAZY = {
+    "FromBaselinesVecEnv": "adapters.baselines",
+    "FromGymEnv": "adapters.from_gym",
+    "FromGymnasiumVectorEnv": "adapters.from_gymnasium_vector",
+    "FromHarlEnv": "adapters.from_harl",
+    "FromPettingZooEnv": "adapters.from_pettingzoo",
+    "ToBaselinesVecEnv": "adapters.baselines",
+    "ToDmEnv": "adapters.to_dm_env",
+    "ToGym3Env": "adapters.to_gym3",
+    "ToGymEnv": "adapters.to_gym",
+    "ToGymnasiumEnv": "adapters.to_gymnasium",
+    "ToGymnasiumVectorEnv": "adapters.to_gymnasium_vector",
+    "ToPettingZooEnv": "adapters.to_pettingzoo",
+    "ToSB3VecEnv": "adapters.to_sb3",
+    "ToShareVecEnv": "adapters.to_harl",
+    "ToTimeStepEnv": "adapters.to_time_step",
+    "vectorize_gym": "adapters.from_gym",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("libenv", "types_th"):
+        return importlib.import_module(f"gym3x.{name}")
+    if name not in _LAZY:
+        raise AttributeError(f"module 'gym3x' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"gym3x.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_LAZY])

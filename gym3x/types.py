@@ -49,8 +49,10 @@ class _Value:
     def __eq__(self, other: object) -> bool:
         if gym3_class_names(other) & {"ValType", "ScalarType"}:
             other = _from_gym3(other)
-        return isinstance(other, _Value) and type(self) is type(other) and (
-            self._key() == other._key()
+        return (
+            isinstance(other, _Value)
+            and type(self) is type(other)
+            and (self._key() == other._key())
         )
 
     def __hash__(self) -> int:

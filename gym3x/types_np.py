@@ -67,7 +67,7 @@ def fit_to_bounds(eltype: Real, normal: Array, uniform: Array) -> Array:
     low, high = np.where(has_low, eltype.low, 0.0), np.where(has_high, eltype.high, 0.0)
     between = np.clip(low * (1.0 - uniform) + high * uniform, low, high)
     choices = [between, low + np.abs(normal), high - np.abs(normal)]
-    return np.select([has_low & has_high, has_low, has_high], choices, normal)
+    return np.asarray(np.select([has_low & has_high, has_low, has_high], choices, normal))
 
 
 def _sample_tensor(tt: TensorType, bshape: tuple[int, ...], rng: Any) -> Array:

@@ -55,8 +55,8 @@ def to_gym_space(space: ValType) -> spaces.Space[Any]:
         if fits_dtype and not (is_plain and dtype is np.uint8):
             n, start = np.full(shape, eltype.n, dtype), np.full(shape, eltype.start, dtype)
             return spaces.MultiDiscrete(n, dtype, start=start)
-    start = eltype.start if isinstance(eltype, Discrete) else 0
-    low, high = (np.full(shape, bound + start, dtype) for bound in (eltype.low, eltype.high))
+    shift = eltype.start if isinstance(eltype, Discrete) else 0
+    low, high = (np.full(shape, bound + shift, dtype) for bound in (eltype.low, eltype.high))
     return spaces.Box(low, high, shape, dtype)
 
 

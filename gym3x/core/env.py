@@ -79,7 +79,7 @@ class Env:
         return [{} for _ in range(self.num)]
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        """Call the innermost env's `method`. Each argument, and the result, has one entry a slot."""
+        """Call the innermost env's `method`. Arguments and result have one entry a slot."""
         return getattr(self, method)(*args, **kwargs)
 
     def get_endings(self) -> Endings:

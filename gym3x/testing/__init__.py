@@ -2,8 +2,8 @@
 
 from gym3x.testing.assert_spaces import AssertSpacesWrapper
 from gym3x.testing.conformance import CheckReport, check_env
-from gym3x.testing.fixed_sequence import FixedSequenceEnv
 from gym3x.testing.fitting import ProtocolError
+from gym3x.testing.fixed_sequence import FixedSequenceEnv
 from gym3x.testing.identity import IdentityEnv
 from gym3x.testing.timing import TimingEnv
 

@@ -77,7 +77,7 @@ def _spoil(space: ValType, good: Tree, path: str) -> Iterator[tuple[str, Tree]]:
         return
     yield f"{path} of floats for {space}", good.astype(np.float32)
     low, high = (int(np.ravel(bound)[-1]) for bound in (space.eltype.low, space.eltype.high))
-    if -(2**63) < low and high < 2**63 - 1:
+    if low > -(2**63) and high < 2**63 - 1:
         for value in (high + 1, low - 1):
             yield f"{path} out of range ({value})", _ending_in(good.astype(np.int64), value)
 

@@ -240,7 +240,9 @@ class _Check:
         )
         reason = f"{how} with seed s, world i + 1 does not play as world i does with seed s + 1"
         require("num" not in self._parameters, f"rule 3: {reason}")
-        self.skip("rule 3, streams", f"{reason}, which is right only if the worlds differ by design")
+        self.skip(
+            "rule 3, streams", f"{reason}, which is right only if the worlds differ by design"
+        )
 
     def _check_others_carry_on(self, env: Env, start: Start) -> None:
         actions = [self._sample(env) for _ in range(_REPLAY_STEPS)]

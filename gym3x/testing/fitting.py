@@ -18,12 +18,17 @@ def require(holds: Any, reason: str) -> None:
 
 
 def require_array(name: str, value: Any, dtype: Any, shape: tuple[int, ...]) -> None:
-    require(isinstance(value, np.ndarray), f"{name} must be an ndarray, not {type(value).__name__}")
-    require(value.shape == shape, f"{name} must have the shape {shape}, not {value.shape}")
-    require(value.dtype == dtype, f"{name} must have the dtype {np.dtype(dtype)}, not {value.dtype}")
+    if not isinstance(value, np.ndarray):
+        raise ProtocolError(f"{name} must be an ndarray, not {type(value).__name__}")
+    if value.shape != shape:
+        raise ProtocolError(f"{name} must have the shape {shape}, not {value.shape}")
+    if value.dtype != dtype:
+        raise ProtocolError(f"{name} must have the dtype {np.dtype(dtype)}, not {value.dtype}")
 
 
-def require_batch(name: str, value: Any, space: ValType, num: int, real_bounds: bool = True) -> None:
+def require_batch(
+    name: str, value: Any, space: ValType, num: int, real_bounds: bool = True
+) -> None:
     """`value` must be exactly `num` values of `space`."""
     if isinstance(space, DictType):
         require(isinstance(value, dict), f"{name} must be a dict, not {type(value).__name__}")

@@ -166,5 +166,5 @@ def _expected_scores(space: TensorType) -> tuple[float, float]:
         return 1.0, float(np.prod(1 / (high - low + 1)))
     # Half the squared gap between two independent draws has the draws' variance as its mean.
     has_low, has_high = np.isfinite(low), np.isfinite(high)
-    variances = [(high - low) ** 2 / 12, 1 - 2 / math.pi]
+    variances: list[Any] = [(high - low) ** 2 / 12, 1 - 2 / math.pi]
     return 0.0, -float(np.select([has_low & has_high, has_low | has_high], variances, 1.0).sum())

@@ -12,7 +12,7 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.env import Env
 from gym3x.core.wrapper import Wrapper
-from gym3x.testing.fitting import require
+from gym3x.testing.fitting import ProtocolError, require
 from gym3x.testing.snapshots import Snapshot, difference, look, require_same
 from gym3x.types import Tree, leaves
 
@@ -56,10 +56,8 @@ class Rollout:
             "rule 1: the env keeps the caller's action array, so it must copy it",
         )
         ended, first = now["endings"]["slots"], np.flatnonzero(now["first"])
-        require(
-            np.array_equal(ended, first),
-            f"after an act the slots {first} show first, but get_endings lists {ended}",
-        )
+        if not np.array_equal(ended, first):
+            raise ProtocolError(f"the slots {first} show first, but get_endings lists {ended}")
         self.steps += 1
         self.endings += len(ended)
         self.unknown_endings += int((~now["endings"]["known"]).sum())

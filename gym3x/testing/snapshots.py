@@ -76,7 +76,7 @@ def _require_endings(endings: Any, env: Env, first: Array) -> None:
     require((np.diff(endings.slots) > 0).all(), "endings.slots must be ascending")
     require(
         np.isin(endings.slots, np.flatnonzero(first)).all(),
-        f"get_endings lists the slots {endings.slots}, but not all of them show first",
+        "get_endings lists a slot that does not show first",
     )
     require(
         not (endings.truncated & ~endings.known).any(),
@@ -84,5 +84,5 @@ def _require_endings(endings: Any, env: Env, first: Array) -> None:
     )
     require(
         (np.isnan(endings.outcome) | np.isin(endings.outcome, (-1, 0, 1))).all(),
-        f"endings.outcome must be +1, 0, -1 or NaN, not {endings.outcome}",
+        "endings.outcome must be +1, 0, -1 or NaN",
     )

@@ -42,10 +42,14 @@ def list_envs() -> None:
 def bench(
     context: typer.Context,
     name: Name,
-    num: Annotated[str | None, typer.Option(help="Batch sizes in slots, such as 2,128,8192.")] = None,
+    num: Annotated[
+        str | None, typer.Option(help="Batch sizes in slots, such as 2,128,8192.")
+    ] = None,
     seconds: Annotated[float, typer.Option(help="How long to time each batch size.")] = 1.0,
     workload: Annotated[str, typer.Option(help="random; or for haxball, chase.")] = "random",
-    simulation_only: Annotated[bool, typer.Option("--simulation-only", help="Never observe.")] = False,
+    simulation_only: Annotated[
+        bool, typer.Option("--simulation-only", help="Never observe.")
+    ] = False,
     seed: Annotated[int | None, typer.Option(help="For the env and the actions.")] = None,
     style: Annotated[Format, typer.Option("--format")] = Format.table,
 ) -> None:
@@ -58,8 +62,12 @@ def bench(
         sizes: list[int | None] = [None] if num is None else [*_whole_numbers("--num", num)]
         errors = Console(stderr=True)
         results = []
-        with Progress(console=errors, transient=True, auto_refresh=False, disable=not errors.is_terminal) as progress:
-            bar = progress.add_task("Timing", total=WINDOWS * len(sizes if num else entry.bench_worlds))
+        with Progress(
+            console=errors, transient=True, auto_refresh=False, disable=not errors.is_terminal
+        ) as progress:
+            bar = progress.add_task(
+                "Timing", total=WINDOWS * len(sizes if num else entry.bench_worlds)
+            )
             for size in sizes:
                 result = benchmark(
                     functools.partial(make, name, size, seed, **options),
@@ -72,7 +80,12 @@ def bench(
                 results.append(result)
                 if size is None:  # one world, which tells how many slots a world has
                     sizes += [worlds * result.num for worlds in entry.bench_worlds[1:]]
-    setup = {"env": name, "options": options, "workload": workload, "observing": not simulation_only}
+    setup = {
+        "env": name,
+        "options": options,
+        "workload": workload,
+        "observing": not simulation_only,
+    }
     print_report(setup, results, style)
 
 
@@ -83,7 +96,14 @@ def _plain_errors(name: str) -> Iterator[None]:
         sys.path.insert(0, os.getcwd())  # as `python -m` does, so that a local module is found
     try:
         yield
-    except (ValueError, TypeError, OSError, ImportError, AttributeError, NotImplementedError) as error:
+    except (
+        ValueError,
+        TypeError,
+        OSError,
+        ImportError,
+        AttributeError,
+        NotImplementedError,
+    ) as error:
         trace: Any = error.__traceback__
         while trace.tb_next:
             trace = trace.tb_next

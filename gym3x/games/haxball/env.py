@@ -1,5 +1,6 @@
 """The Haxball env: checks options, holds the arrays and calls the kernel."""
 
+import functools
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.lending import OutputArrays
 from gym3x.core.options import describe_unknown, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
 from gym3x.games.haxball import layout, observations, rules, saving
@@ -26,8 +28,13 @@ from gym3x.types_np import Array
 MOST_A_SIDE = 11
 MOST_TICKS_PER_STEP = 3600
 MOST_SLOTS = 2**24
-_DISC_TICKS_A_THREAD = 3000  # less work than this is not worth sharing
-_CAUSES = {layout.GOAL: "goal", layout.FORFEIT: "forfeit", layout.TIME_LIMIT: "time", layout.VOID: "void"}
+_DISC_TICKS_A_THREAD = 1500  # less work than this is not worth sharing
+_CAUSES = {
+    layout.GOAL: "goal",
+    layout.FORFEIT: "forfeit",
+    layout.TIME_LIMIT: "time",
+    layout.VOID: "void",
+}
 
 
 class HaxballEnv(Env):
@@ -64,7 +71,10 @@ class HaxballEnv(Env):
         seed: int | None = None,
         threads: int | None = None,
     ) -> None:
-        red, blue = whole_number("red", red, 0, MOST_A_SIDE), whole_number("blue", blue, 0, MOST_A_SIDE)
+        red, blue = (
+            whole_number("red", red, 0, MOST_A_SIDE),
+            whole_number("blue", blue, 0, MOST_A_SIDE),
+        )
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
         if not self.group_size:
             raise ValueError("red and blue are both 0, but a match needs a player")
@@ -106,7 +116,9 @@ class HaxballEnv(Env):
         self._states = saving.state_format(self.stadium, red, blue)
         self._check_action = action_checker(self.ac_space, num)
         self._ob_shape = (num, len(self.ob_names))
-        self._new_ob = np.empty if red == blue else np.zeros  # absent players are never written
+        self._new_ob = OutputArrays(self._ob_shape, np.float32).new
+        if red != blue:  # the kernel never writes absent players
+            self._new_ob = functools.partial(np.zeros, self._ob_shape, np.float32)
         self._ob: Array | None = None  # computed by act, and not yet handed out
         self._is_watched = True
         work = self.matches * game.discs.shape[1] * self.ticks_per_step
@@ -117,10 +129,14 @@ class HaxballEnv(Env):
         self.threads = self._crew.threads
         self.restart(seed=seed)
 
-    def _allocate(self, settings: dict[str, Any], inputs: Array, red: int, blue: int) -> layout.Game:
+    def _allocate(
+        self, settings: dict[str, Any], inputs: Array, red: int, blue: int
+    ) -> layout.Game:
         blocks = -(-self.matches // LANES)
         game = layout.Game(
-            rules=np.array([tuple(settings[name] for name in layout.RULES.names or ())], layout.RULES),
+            rules=np.array(
+                [tuple(settings[name] for name in layout.RULES.names or ())], layout.RULES
+            ),
             pitch=self._plan.pitch,
             inputs=inputs,
             columns=observations.observation_columns(red, blue),
@@ -142,7 +158,7 @@ class HaxballEnv(Env):
             self._game.actions[:] = ac
             # Observing is cheapest while a block is in cache, so do it if the last step was seen.
             if self._is_watched:
-                self._ob = self._new_ob(self._ob_shape, np.float32)
+                self._ob = self._new_ob()
                 self._is_watched = False
                 self._crew.run(rules.STEP | rules.OBSERVE, self._ob)
             else:
@@ -153,7 +169,7 @@ class HaxballEnv(Env):
         with self._crew.lock:
             ob, self._ob, self._is_watched = self._ob, None, True
             if ob is None:
-                ob = self._new_ob(self._ob_shape, np.float32)
+                ob = self._new_ob()
                 self._crew.run(rules.OBSERVE, ob)
             return self._game.rew.copy(), ob, self._game.first.copy()
 

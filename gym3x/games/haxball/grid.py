@@ -103,7 +103,9 @@ def _add_safe_boxes(cells: Array, blocked: Array, x_edges: Array, y_edges: Array
         cells["right"] = cells["bottom"] = np.inf
         return
     height, width = blocked.shape
-    totals = np.pad(blocked.cumsum(0, np.int32).cumsum(1, np.int32), ((1, 0), (1, 0))).ravel()
+    totals: Array = np.pad(
+        blocked.cumsum(0, np.int32).cumsum(1, np.int32), ((1, 0), (1, 0))
+    ).ravel()
     rows, columns = np.nonzero(~blocked)
     box = np.array([columns, columns + 1, rows, rows + 1], np.int32)
     limits = np.array([[width], [width], [height], [height]], np.int32)
@@ -111,7 +113,8 @@ def _add_safe_boxes(cells: Array, blocked: Array, x_edges: Array, y_edges: Array
     for direction in (outward.sum(axis=0, dtype=np.int32), *outward):
         for power in reversed(range(max(width, height).bit_length())):
             grown = np.clip(box + (direction[:, np.newaxis] << power), 0, limits)
-            left, right, top, bottom = grown[0], grown[1], *(grown[2:] * (width + 1))
+            left, right, top, bottom = (grown[side] for side in range(4))
+            top, bottom = top * (width + 1), bottom * (width + 1)
             inside = totals[bottom + right] - totals[bottom + left]
             np.copyto(box, grown, where=inside == totals[top + right] - totals[top + left])
     cells["left"] = cells["top"] = np.inf

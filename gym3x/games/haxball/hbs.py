@@ -1,5 +1,6 @@
 """Load the game's .hbs stadium files."""
 
+import json
 import math
 import os
 import re
@@ -91,10 +92,7 @@ def load_stadium(path: str | os.PathLike[str]) -> Stadium:
 def _parse(data: bytes) -> Any:
     if len(data) > MOST_BYTES:
         raise ValueError(f"a stadium file may be at most {MOST_BYTES // 2**20} MiB")
-    try:
-        source = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"the file must be saved as UTF-8 ({error})") from None
+    source = data.decode(json.detect_encoding(data), "replace")  # accents never affect play
     try:
         return pyjson5.decode(source, maxdepth=MOST_NESTING)
     except pyjson5.Json5NestingTooDeep:
@@ -111,7 +109,9 @@ def _parse(data: bytes) -> Any:
 def _stadium(root: Fields) -> Stadium:
     traits = root.get("traits", _object_or_empty_list, None)
 
-    def each(key: str, build: Callable[[Fields], Value], most: int = MOST_SHAPES) -> tuple[Value, ...]:
+    def each(
+        key: str, build: Callable[[Fields], Value], most: int = MOST_SHAPES
+    ) -> tuple[Value, ...]:
         def read_one(value: Any, path: str) -> Value:
             return build(_with_trait(Fields(value, path), path, traits))
 
@@ -196,7 +196,9 @@ def _goal(fields: Fields) -> Goal:
 
 def _joint(fields: Fields, discs: tuple[Disc, ...]) -> Joint:
     def lengths(value: Any, path: str) -> tuple[float, float]:
-        return read.point(value if isinstance(value, list) else [read.number(value, path)] * 2, path)
+        return read.point(
+            value if isinstance(value, list) else [read.number(value, path)] * 2, path
+        )
 
     def strength(value: Any, path: str) -> float:
         return math.inf if value == "rigid" else read.number(value, path)

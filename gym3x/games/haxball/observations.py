@@ -62,6 +62,10 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None
             our_kickoff = where(within(match.kickoff & ours, at), 1.0, 0.0)
             their_kickoff = where(within(match.kickoff & ~ours, at), 1.0, 0.0)
             for viewer in viewers:
-                spent = where(within(players[viewer].kick_held & ~players[viewer].armed, at), 1.0, 0.0)
-                rows = as_rows(our_kickoff, their_kickoff, match.tick[at] * clock_scale, spent, LIMIT)
+                spent = where(
+                    within(players[viewer].kick_held & ~players[viewer].armed, at), 1.0, 0.0
+                )
+                rows = as_rows(
+                    our_kickoff, their_kickoff, match.tick[at] * clock_scale, spent, LIMIT
+                )
                 put_rows(out, rows, at, chosen, start + (viewer + 1) * size - 4, stride)

@@ -38,7 +38,10 @@ def build_obstacles(stadium: Stadium, fixed_discs: Sequence[Disc]) -> tuple[list
     solids = [*fixed_discs, *stadium.planes, *stadium.segments, *stadium.vertexes]
     with np.errstate(all="ignore"):
         rows = [
-            *({"kind": ROUND, "x": d.pos[0], "y": d.pos[1], "radius": d.radius} for d in fixed_discs),
+            *(
+                {"kind": ROUND, "x": d.pos[0], "y": d.pos[1], "radius": d.radius}
+                for d in fixed_discs
+            ),
             *(
                 {"kind": PLANE, "nx": plane.normal[0], "ny": plane.normal[1], "dist": plane.dist}
                 for plane in stadium.planes

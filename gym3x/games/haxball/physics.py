@@ -154,7 +154,13 @@ def _meet_disc(
 
 @inlined
 def _meet_obstacles(
-    rules: Record, pitch: Pitch, disc: Record, body: Record, meeting: Record, barrier: int, lane: int
+    rules: Record,
+    pitch: Pitch,
+    disc: Record,
+    body: Record,
+    meeting: Record,
+    barrier: int,
+    lane: int,
 ) -> None:
     cells = pitch.cells[body.grids[barrier]]
     one, start = np.uint64(1), meeting.start

@@ -61,7 +61,13 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         return np.flatnonzero(bodies["group"] & flag).astype(np.uint64)
 
     joints = [
-        (movers.index(joint.d0), movers.index(joint.d1), joint.shortest, joint.longest, joint.strength)
+        (
+            movers.index(joint.d0),
+            movers.index(joint.d1),
+            joint.shortest,
+            joint.longest,
+            joint.strength,
+        )
         for joint in stadium.joints
     ]
     pitch = Pitch(

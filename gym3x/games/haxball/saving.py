@@ -1,6 +1,7 @@
 """Matches to and from saved states, whose fields are the game's own and not the kernel's."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _fingerprint(stadium: Stadium) -> str:
         return part.bounce, part.group, part.mask
 
     p = stadium.player
-    tables = [
+    tables: list[Sequence[Sequence[float]]] = [
         [(v.x, v.y, *solid(v)) for v in stadium.vertexes],
         [
             (s.v0, s.v1, s.curve, s.curve_factor is None, s.curve_factor or 0, s.bias, *solid(s))

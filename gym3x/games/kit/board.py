@@ -104,5 +104,7 @@ def _lower_output(context: Any, builder: Any, sig: Any, values: Any) -> Any:
     out = context.make_array(sig.return_type)(context, builder)
     data = builder.inttoptr(address, like.data.type)
     step = like.itemsize
-    context.populate_array(out, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None)
+    context.populate_array(
+        out, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
+    )
     return out._getvalue()

@@ -71,7 +71,9 @@ class KernelCache:
                 return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
         if self._game not in _announced:
             _announced.add(self._game)
-            print(f"gym3x: compiling {self._game} for this machine; {self._fate()}", file=sys.stderr)
+            print(
+                f"gym3x: compiling {self._game} for this machine; {self._fate()}", file=sys.stderr
+            )
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

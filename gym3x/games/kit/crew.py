@@ -12,7 +12,7 @@ from typing import Any
 from gym3x.core.cores import usable_cores
 from gym3x.core.options import whole_number
 from gym3x.games.kit.board import new_board
-from gym3x.games.kit.jit import COMPILED
+from gym3x.games.kit.jit import COMPILED, specialise
 from gym3x.types_np import Array
 
 _IDLE_SECONDS = 2.0  # then a helper's thread ends, so an env that is never closed leaks none
@@ -44,16 +44,15 @@ class Crew:
         threads = whole_number("threads", threads, 1, _MOST_THREADS)
         self.threads = min(threads, blocks) if COMPILED else 1
         self.lock = threading.RLock()
-        self._kernel, self._game, self._no_output = kernel, game, no_output
+        self._game, self._no_output = game, no_output
         self._board = new_board(self.threads, blocks)
-        self._helpers = [
-            _Helper(kernel, (self._board, worker, 0, no_output, game))
-            for worker in range(1, self.threads)
-        ]
-        with _registry_lock:
+        with _registry_lock:  # a fork during a compile would leave Numba's locks held in the child
+            self._kernel = specialise(kernel, self._board, 0, 0, no_output, game)
+            self._helpers = [
+                _Helper(self._kernel, (self._board, worker, 0, no_output, game))
+                for worker in range(1, self.threads)
+            ]
             _crews.add(self)
-        with self.lock:
-            kernel(self._board, 0, 0, no_output, game)  # compile on this thread, with no task
 
     def run(self, task: int, out: Array | None = None) -> None:
         """Do a task to every block, and return when it is done."""

@@ -35,3 +35,13 @@ def kernel(function: Function) -> Function:
     dispatcher._cache = KernelCache(function)
     dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
     return cast(Function, dispatcher)
+
+
+def specialise(function: Function, *example: Any) -> Function:
+    """Compile a kernel for arguments like these, as a function that does not check their types.
+
+    Checking takes longer than a small step. Later arguments must match in dtype and dimensions.
+    """
+    if not COMPILED:
+        return function
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))

@@ -130,8 +130,8 @@ def _as_rows(builder: Any, *arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", value, high), value, high)
 
     a, b, c, d = map(narrow, columns)
-    halves = (_shuffle(builder, x, y, range(2 * PACK)) for x, y in ((a, b), (c, d)))
-    return _shuffle(builder, *halves, [k * PACK + lane for lane in range(PACK) for k in range(4)])
+    ab, cd = (_shuffle(builder, x, y, range(2 * PACK)) for x, y in ((a, b), (c, d)))
+    return _shuffle(builder, ab, cd, [k * PACK + lane for lane in range(PACK) for k in range(4)])
 
 
 @define(lanes.put_rows, types.none, types.Array, rows, pack, *[types.int64] * 3)
@@ -152,7 +152,9 @@ def _put_rows(
                 put(lane)
         with some:
             for lane in range(PACK):
-                with builder.if_then(builder.trunc(builder.lshr(members, members.type(lane)), _BIT)):
+                with builder.if_then(
+                    builder.trunc(builder.lshr(members, members.type(lane)), _BIT)
+                ):
                     put(lane)
 
 

@@ -1,0 +1,109 @@
+"""How fast is gym3x beside its peers, in one run on the same cores?
+
+    python demos/benchmarks/compare.py --haxballgym VENV/bin/python --gym3 VENV/bin/python
+
+Each peer lives in a venv of its own (see docs/performance.md); one left out shows as a dash.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import peers
+from stopwatch import TAPE_STEPS, steps_per_second
+
+import gym3x
+from gym3x.games.haxball.chaser import chase_ball
+
+
+class Peer(NamedTuple):
+    label: str
+    venv: str
+    function: str
+    arguments: dict[str, Any]
+    settings: tuple[dict[str, str], ...] = ({},)
+    """Environment variables to try; the peer is given its best."""
+
+
+def haxball(seconds: float, matches: int, side: int, chase: bool = False) -> float:
+    with gym3x.make("haxball", matches * 2 * side, seed=0, red=side, blue=side) as env:
+        if not chase:
+            return peers.time_env(gym3x, env, seconds) / env.group_size
+        rng, tape = np.random.default_rng(0), []
+        for _ in range(TAPE_STEPS):
+            tape.append(chase_ball(env.observe()[1], rng))
+            env.act(tape[-1])
+        rewind = partial(env.restart, seed=0)
+        step = lambda ac: (env.act(ac), env.observe())  # noqa: E731
+        return matches * steps_per_second(step, tape, seconds, rewind)
+
+
+def identity(seconds: float, num: int) -> float:
+    return peers.time_env(
+        gym3x, gym3x.make("identity", num, episode_len=100, delay_steps=3), seconds
+    )
+
+
+def timing(seconds: float) -> float:
+    return peers.time_sampling(gym3x, gym3x.make("timing"), seconds)
+
+
+def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
+    table: list[tuple[str, Callable[[float], float], list[Peer]]] = []
+    threads = ({"RAYON_NUM_THREADS": "1"}, {})
+    sizes = [(4096, 1, False), (4096, 3, False), (4096, 1, True), (4096, 3, True)]
+    for matches, side, chase in [*sizes, (64, 1, False), (1, 1, False)]:
+        size = {"matches": matches, "side": side}
+        rivals = [Peer("haxballgym", "haxballgym", "haxballgym", {**size, "chase": chase}, threads)]
+        if matches == 4096 and not chase:
+            rivals.append(
+                Peer("its Rust physics alone", "haxballgym", "haxball_core", size, threads)
+            )
+        work = f"Haxball {side}v{side}, {matches:,} match{'es' * (matches > 1)}"
+        work += ", ball in play" if chase else ", random"
+        table.append((work, partial(haxball, **size, chase=chase), rivals))
+    for num in (256, 1):
+        rivals = [Peer("gym3", "gym3", "gym3_identity", {"num": num})]
+        table.append((f"IdentityEnv, delay 3, num={num}", partial(identity, num=num), rivals))
+    table.append(("TimingEnv with `sample`", timing, [Peer("gym3", "gym3", "gym3_timing", {})]))
+    return table
+
+
+def time_peer(python: str, peer: Peer, seconds: float) -> float:
+    arguments = json.dumps({"seconds": seconds, **peer.arguments})
+    command = [python, str(Path(__file__).with_name("peers.py")), peer.function, arguments]
+    outputs = [subprocess.check_output(command, env=os.environ | extra) for extra in peer.settings]
+    return max(float(output.split()[-1]) for output in outputs)
+
+
+def main() -> None:
+    table = rows()
+    parser = argparse.ArgumentParser(description=__doc__)
+    for venv in sorted({peer.venv for _, _, rivals in table for peer in rivals}):
+        parser.add_argument(f"--{venv}", metavar="PYTHON", help=f"a Python that has {venv}")
+    parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
+    parser.add_argument("--only", default="", help="only the rows whose name holds this")
+    arguments = parser.parse_args()
+
+    print("| Work | gym3x, steps/s | Peer | Peer, steps/s | Ratio |\n|---|--:|---|--:|--:|")
+    for work, time_ours, rivals in table:
+        if arguments.only not in work:
+            continue
+        ours = time_ours(arguments.seconds)
+        for peer in rivals:
+            python = getattr(arguments, peer.venv)
+            theirs = time_peer(python, peer, arguments.seconds) if python else None
+            result = f"{theirs:,.0f} | {ours / theirs:.1f}x" if theirs else "- | -"
+            print(f"| {work} | {ours:,.0f} | {peer.label} | {result} |")
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""Time one peer. `compare.py` runs this with the Python of the peer's own venv."""
+
+import json
+import sys
+from typing import Any
+
+import numpy as np
+from stopwatch import TAPE_STEPS, steps_per_second
+
+rng = np.random.default_rng(0)
+
+
+def random_bins(matches: int, side: int) -> Any:
+    return rng.integers((3, 3, 2), size=(matches, 2 * side, 3))
+
+
+def haxballgym(seconds: float, matches: int, side: int, chase: bool = False) -> float:
+    from haxballgym import make_default_env
+
+    env = make_default_env(matches, side, side, step_limit=2400, tick_skip=6)
+    env.reset()
+    tape = [random_bins(matches, side) for _ in range(TAPE_STEPS)]
+    if chase:
+        for action in tape:  # gym3x's chase_ball, in this env's terms
+            to_ball = env.prev_state.ball_pos[:, None] - env.prev_state.player_pos
+            to_ball[:, side:, 0] *= -1
+            chasing = rng.random((matches, 2 * side)) >= 0.2
+            action[chasing, :2] = 1 + (np.sign(to_ball) * (np.abs(to_ball) > 4.2))[chasing]
+            action[chasing, 2] = (np.linalg.norm(to_ball, axis=-1) < 35.7)[chasing]
+            env.step(action)
+    return matches * steps_per_second(env.step, tape, seconds, env.reset if chase else None)
+
+
+def haxball_core(seconds: float, matches: int, side: int) -> float:
+    from haxball_core import VecEnv
+
+    env = VecEnv(matches, side, side, step_limit=2400, tick_skip=6)
+    env.reset_all()
+    tape = [random_bins(matches, side) - (1, 1, 0) for _ in range(TAPE_STEPS)]
+    return matches * steps_per_second(env.physics_step, tape, seconds)
+
+
+def load_gym3() -> Any:
+    np.bool = bool  # gym3's test envs use this name, which NumPy 1.24 removed
+    import gym3
+
+    return gym3
+
+
+def gym3_identity(seconds: float, num: int) -> float:
+    gym3 = load_gym3()
+    envs = [gym3.testing.IdentityEnv(episode_len=100, delay_steps=3, seed=i) for i in range(num)]
+    return time_env(gym3, gym3.ConcatEnv(envs) if num > 1 else envs[0], seconds)
+
+
+def gym3_timing(seconds: float) -> float:
+    gym3 = load_gym3()
+    return time_sampling(gym3, gym3.testing.TimingEnv(), seconds)
+
+
+def time_env(library: Any, env: Any, seconds: float) -> float:
+    """Slot-steps a second for an env of gym3 or of gym3x."""
+    tape = [library.types_np.sample(env.ac_space, (env.num,)) for _ in range(TAPE_STEPS)]
+    return env.num * steps_per_second(lambda ac: (env.act(ac), env.observe()), tape, seconds)
+
+
+def time_sampling(library: Any, env: Any, seconds: float) -> float:
+    def step(_: None) -> None:
+        env.act(library.types_np.sample(env.ac_space, (env.num,)))
+        env.observe()
+
+    return env.num * steps_per_second(step, [None], seconds)
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]](**json.loads(sys.argv[2])))
