@@ -13,15 +13,55 @@ from gym3x.core.wrapper import Wrapper, unwrap
 from gym3x.runners.concat import ConcatEnv
 from gym3x.tools.bench import benchmark
 from gym3x.tools.registry import make
-from gym3x.wrappers import ExtractDictObWrapper
+from gym3x.wrappers import (
+    ActionRepeatWrapper,
+    ActionWrapper,
+    ChannelFirstWrapper,
+    ClipActionWrapper,
+    DelayWrapper,
+    EpisodeStatsWrapper,
+    ExtractDictObWrapper,
+    FlattenObservationWrapper,
+    FrameStackWrapper,
+    GrayscaleWrapper,
+    NormalizeObservationWrapper,
+    NormalizeRewardWrapper,
+    ObservationWrapper,
+    ProfileWrapper,
+    RescaleActionWrapper,
+    ResizeWrapper,
+    RewardWrapper,
+    StatefulWrapper,
+    TimeLimitWrapper,
+    TorchWrapper,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ActionRepeatWrapper",
+    "ActionWrapper",
+    "ChannelFirstWrapper",
+    "ClipActionWrapper",
     "ConcatEnv",
+    "DelayWrapper",
     "Endings",
     "Env",
+    "EpisodeStatsWrapper",
     "ExtractDictObWrapper",
+    "FlattenObservationWrapper",
+    "FrameStackWrapper",
+    "GrayscaleWrapper",
+    "NormalizeObservationWrapper",
+    "NormalizeRewardWrapper",
+    "ObservationWrapper",
+    "ProfileWrapper",
+    "RescaleActionWrapper",
+    "ResizeWrapper",
+    "RewardWrapper",
+    "StatefulWrapper",
+    "TimeLimitWrapper",
+    "TorchWrapper",
     "Wrapper",
     "action_checker",
     "benchmark",
@@ -37,6 +77,12 @@ __all__ = [
 
 # Names whose modules load something heavy, or an extra, and so are imported on first use.
 _LAZY = {
+    "AsynchronousWrapper": "runners.thread",
+    "PoolEnv": "runners.pool",
+    "RayEnv": "runners.ray_actors",
+    "SubprocEnv": "runners.pool",
+    "SubprocError": "runners.failures",
+    "ThreadEnv": "runners.thread",
     "FromBaselinesVecEnv": "adapters.baselines",
     "FromGymEnv": "adapters.from_gym",
     "FromGymnasiumVectorEnv": "adapters.from_gymnasium_vector",

@@ -50,6 +50,14 @@ def zeros(vt: ValType, bshape: tuple[int, ...]) -> Tree:
     return multimap(lambda tt: np.zeros((*bshape, *tt.shape), dtype(tt)), vt)
 
 
+def nearest_zeros(tt: TensorType, bshape: tuple[int, ...]) -> Array:
+    """Zeros, or the nearest values to zero that are within the space's bounds."""
+    values: Array = zeros(tt, bshape)
+    if np.any(tt.eltype.low > 0) or np.any(tt.eltype.high < 0):
+        values[...] = np.clip(0, tt.eltype.low, tt.eltype.high)
+    return values
+
+
 def sample(vt: ValType, bshape: tuple[int, ...], rng: Any = None) -> Tree:
     """A random tree with the leading axes `bshape`.
 

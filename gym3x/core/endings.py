@@ -31,6 +31,10 @@ class Endings:
     def __len__(self) -> int:
         return len(self.slots)
 
+    def take(self, rows: Array) -> Endings:
+        """A copy of some rows, chosen by their numbers or by a mask."""
+        return Endings(**types_np.take(vars(self), rows))
+
     @classmethod
     def of(
         cls,

@@ -105,7 +105,7 @@ class Wrapper(Env):
         return result
 
     def get_endings(self) -> Endings:
-        if self.keeps_additions and self._inner is self._given:
+        if self.keeps_additions and isinstance(self._given, Env):
             return self.change_endings(self._inner.get_endings())
         return super().get_endings()
 

@@ -1,16 +1,13 @@
 """Keep one key of a dict observation."""
 
-import dataclasses
 from typing import Any
 
-from gym3x.core.endings import Endings
-from gym3x.core.env import Step
 from gym3x.core.options import describe_unknown
-from gym3x.core.wrapper import Wrapper
-from gym3x.types import DictType
+from gym3x.types import DictType, Tree
+from gym3x.wrappers.bases import ObservationWrapper
 
 
-class ExtractDictObWrapper(Wrapper):
+class ExtractDictObWrapper(ObservationWrapper):
     """Shows `ob[key]` in place of `ob`.
 
     >>> from gym3x import testing, types
@@ -18,8 +15,6 @@ class ExtractDictObWrapper(Wrapper):
     >>> ExtractDictObWrapper(env, "lives").ob_space
     <TensorType: D4[]>
     """
-
-    keeps_additions = True
 
     def __init__(self, env: Any, key: str) -> None:
         super().__init__(env)
@@ -30,9 +25,5 @@ class ExtractDictObWrapper(Wrapper):
         self.ob_space = self.ob_space[key]
         self._key = key
 
-    def observe(self) -> Step:
-        rew, ob, first = self._inner.observe()
-        return rew, ob[self._key], first
-
-    def change_endings(self, endings: Endings) -> Endings:
-        return dataclasses.replace(endings, final_ob=endings.final_ob[self._key])
+    def observation(self, ob: Tree) -> Tree:
+        return ob[self._key]

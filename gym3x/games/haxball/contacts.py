@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.obstacles import PLANE, ROUND, SHORT_ARC, STRAIGHT
-from gym3x.games.kit.jit import Record, inlined
 from gym3x.games.kit.lanes import Floats, Pack, where
 
 

@@ -6,8 +6,8 @@ then the four values of `STATUS`. If the teams differ in size, absent players ar
 
 import numpy as np
 
+from gym3x.compiling.jit import inlined
 from gym3x.games.haxball.layout import Game
-from gym3x.games.kit.jit import inlined
 from gym3x.games.kit.lanes import LANES, as_rows, packs, put_rows, where, within
 from gym3x.types_np import Array
 

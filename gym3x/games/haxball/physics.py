@@ -7,9 +7,9 @@ still being played, and `count` the number of lanes in use.
 
 import numpy as np
 
+from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.contacts import collide_discs, collide_obstacle, pull_joint
 from gym3x.games.haxball.layout import Pitch
-from gym3x.games.kit.jit import Record, inlined
 from gym3x.games.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
 from gym3x.types_np import Array
 

@@ -6,11 +6,11 @@ or as void, if a stadium's physics sends the ball or a player to infinity or NaN
 
 import numpy as np
 
+from gym3x.compiling.jit import Record, inlined, kernel
 from gym3x.games.haxball.layout import FORFEIT, GOAL, NO_ENDING, TIME_LIMIT, VOID, Game
 from gym3x.games.haxball.observations import observe
 from gym3x.games.haxball.physics import forget_safe_box, play_tick
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
-from gym3x.games.kit.jit import Record, inlined, kernel
 from gym3x.games.kit.lanes import LANES, Floats, lane_set, lanes, packs
 from gym3x.games.kit.streams import uniform
 from gym3x.types_np import Array

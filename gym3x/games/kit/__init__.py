@@ -1,1 +1,3 @@
-"""What every game shares: compiling, caching, vector lanes, threads and saved states."""
+"""What every game shares: vector lanes, random streams, threads and saved states."""
+
+from gym3x.games.kit import lanes_llvm  # noqa: F401  (teaches Numba the vector types)

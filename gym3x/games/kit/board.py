@@ -18,8 +18,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from gym3x.compiling.jit import inlined
 from gym3x.games.kit import atomics
-from gym3x.games.kit.jit import inlined
 from gym3x.games.kit.lanes import aligned_zeros
 from gym3x.types_np import Array
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.compiling.jit import COMPILED, inlined
 from gym3x.core import seeding
-from gym3x.games.kit.jit import COMPILED, inlined
 from gym3x.types_np import Array
 
 _random_bits: Any = inlined(seeding.random_bits)

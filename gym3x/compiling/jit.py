@@ -5,8 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from gym3x.games.kit import lanes_llvm  # noqa: F401  (registers the vector types)
-from gym3x.games.kit.cache import KernelCache
+from gym3x.compiling.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any

@@ -7,9 +7,9 @@ from support.helpers import python
 
 import gym3x
 
-HELPER = "from gym3x.games.kit.jit import inlined\n@inlined\ndef bonus(): return {}\n"
+HELPER = "from gym3x.compiling.jit import inlined\n@inlined\ndef bonus(): return {}\n"
 RULES = """
-from gym3x.games.kit.jit import kernel
+from gym3x.compiling.jit import kernel
 from toy.helper import bonus
 @kernel
 def score(goals): return goals + bonus()

@@ -23,8 +23,8 @@ import numpy as np
 import platformdirs
 from numba.core import compiler, serialize, sigutils
 
-from gym3x.core import seeding
-
+_PACKAGE = Path(__file__).parent.parent
+_SHARED_SOURCES = ("compiling/*.py", "games/kit/*.py", "core/seeding.py")
 _LONGEST_WAIT = 90  # seconds, for another process's compile, before compiling regardless
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _announced: set[str] = set()
@@ -46,7 +46,7 @@ class KernelCache:
         folder = Path(inspect.getfile(function)).parent
         self._game, self._name = folder.name, f"{function.__module__}.{function.__qualname__}"
         # Hashed now, on import: a file edited later is not the code that this process runs.
-        self._sources = _hash_sources(folder), _hash_sources(Path(__file__).parent)
+        self._sources = _hash_sources(folder)
         self.cache_path = cache_directory()
 
     def one_process_at_a_time(self, compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -106,5 +106,6 @@ class KernelCache:
 
 @functools.cache
 def _hash_sources(folder: Path) -> str:
-    files = [*sorted(folder.rglob("*.py")), Path(seeding.__file__)]
+    files = sorted(folder.rglob("*.py"))
+    files += sorted(file for pattern in _SHARED_SOURCES for file in _PACKAGE.glob(pattern))
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()

@@ -1,0 +1,123 @@
+"""Gymnasium and gym envs as gym3x envs."""
+
+import dataclasses
+import functools
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import cloudpickle
+import gymnasium
+
+from gym3x.adapters.gym_batch import GymBatch
+from gym3x.core.cores import usable_cores
+from gym3x.core.env import Env
+from gym3x.core.options import whole_number
+from gym3x.runners.pool import PoolEnv
+
+
+class FromGymEnv(GymBatch):
+    """One env of Gymnasium, gym 0.26 or the old 4-tuple API, as one slot.
+
+    With `render_mode="rgb_array"`, each info holds the present frame as `rgb`.
+
+    >>> FromGymEnv(gymnasium.make("CartPole-v1"), seed=0).ac_space
+    <TensorType: D2[]>
+    """
+
+    def __init__(
+        self, gym_env: Any, render_mode: str | None = None, seed: int | None = None
+    ) -> None:
+        self.gym_env = gym_env
+        super().__init__([gym_env], render_mode, seed)
+
+
+def vectorize_gym(
+    num: int,
+    env_fn: Callable[..., Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    use_subproc: bool = True,
+    render_mode: str | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    timeout: float | None = None,
+) -> Env:
+    """`num` envs from `env_fn(**env_kwargs)`, by default `gymnasium.make`, as one batch.
+
+    Slot i is seeded with `seed + i`. The envs are shared among `workers` processes, by default one
+    a usable core; `use_subproc=False` or `workers=0` keeps them in this one. Results are the same
+    either way. `timeout` is as in `PoolEnv`.
+    """
+    num, env_kwargs = whole_number("num", num, least=1), dict(env_kwargs or {})
+    seed = None if seed is None else whole_number("seed", seed)
+    workers = min(num, usable_cores() if workers is None else whole_number("workers", workers))
+    if env_fn is None:
+        if "id" not in env_kwargs:
+            raise TypeError('vectorize_gym needs an env_fn, or env_kwargs={"id": "CartPole-v1"}')
+        env_fn = gymnasium.make
+        if render_mode:
+            env_kwargs.setdefault("render_mode", render_mode)
+    make_one = functools.partial(env_fn, **env_kwargs)
+    if not (use_subproc and workers):
+        return _make_batch(make_one, render_mode, seed, range(num))
+    registered = _pickle_registry()
+    shares = [range(num * n // workers, num * (n + 1) // workers) for n in range(workers)]
+    env_fns = [
+        functools.partial(_make_batch, make_one, render_mode, seed, share, registered)
+        for share in shares
+    ]
+    return PoolEnv(env_fns, workers, timeout)
+
+
+def make_gym(
+    env_id: str,
+    /,
+    num: int = 1,
+    seed: int | None = None,
+    workers: int = 0,
+    timeout: float | None = None,
+    **options: Any,
+) -> Env:
+    """What `make("gym/<id>")` calls. Other options go to `gymnasium.make`."""
+    try:
+        return vectorize_gym(
+            num, env_kwargs={"id": env_id, **options}, seed=seed, workers=workers, timeout=timeout
+        )
+    except gymnasium.error.UnregisteredEnv as error:
+        raise ValueError(f"Unknown env 'gym/{env_id}': {error}") from None
+
+
+def _make_batch(
+    make_one: Callable[[], Any],
+    render_mode: str | None,
+    seed: int | None,
+    slots: range,
+    registered: tuple[bytes, ...] = (),
+) -> GymBatch:
+    for pickled in registered:
+        with suppress(Exception):  # if this env is the one wanted, making it will say so
+            spec = pickle.loads(pickled)
+            gymnasium.registry.setdefault(spec.id, spec)
+    with ExitStack() as on_failure:
+        envs = []
+        for _ in slots:
+            envs.append(make_one())
+            on_failure.callback(getattr(envs[-1], "close", lambda: None))
+        batch = GymBatch(envs, render_mode, None if seed is None else seed + slots.start)
+        on_failure.pop_all()
+    return batch
+
+
+def _pickle_registry() -> tuple[bytes, ...]:
+    """What this process registered with Gymnasium, since a worker never runs the user's script."""
+    pickled = []
+    for spec in gymnasium.registry.values():
+        entry = spec.entry_point
+        if isinstance(entry, str) and entry.startswith("__main__:"):
+            found = getattr(sys.modules["__main__"], entry.partition(":")[2], None)
+            spec = dataclasses.replace(spec, entry_point=found)
+        with suppress(Exception):
+            pickled.append(cloudpickle.dumps(spec))
+    return tuple(pickled)

@@ -1,0 +1,238 @@
+"""Envs in worker processes, sharing their arrays through memory."""
+
+import functools
+import pickle
+import subprocess
+import sys
+import time
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from gym3x import types_np
+from gym3x.core.cores import usable_cores
+from gym3x.core.endings import Endings
+from gym3x.core.env import Step
+from gym3x.core.lending import Lender
+from gym3x.core.options import whole_number
+from gym3x.runners import link, system
+from gym3x.runners.banks import Layout
+from gym3x.runners.failures import Patience, SubprocError
+from gym3x.runners.host import describe
+from gym3x.runners.link import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
+from gym3x.runners.processes import Processes
+from gym3x.runners.remote import EnvFn, RemoteEnv
+from gym3x.runners.split import Call
+from gym3x.types import Tree, multimap
+
+_WATCH_SECONDS = 150e-6  # for the workers to finish, before sleeping
+_NAP_SECONDS = 0.05  # between looks at the clock and at the other workers
+_ONLY_LOOKS = ("get_info", "get_endings", "render")
+
+
+class PoolEnv(RemoteEnv):
+    """The slots of the envs that `env_fns` make, stepped in parallel by worker processes.
+
+    `act` returns at once, and the next call waits for the step. A worker's failure is raised as a
+    `SubprocError`. Lambdas and closures work, and a script needs no `__main__` guard.
+
+    Args:
+        env_fns: each makes a gym3-style env, and is given its index if it has an `env_id` parameter.
+        workers: processes, which share the envs evenly. The default is one a usable core.
+        timeout: the seconds that a step, or any other call, may take.
+        start_serially: make one env at a time, for simulators that cannot start together.
+        start_timeout: the seconds that starting may take. With a `timeout`, the default is ten times
+            that, and at least 60.
+    """
+
+    def __init__(
+        self,
+        env_fns: Iterable[EnvFn],
+        workers: int | None = None,
+        timeout: float | None = None,
+        start_serially: bool = False,
+        start_timeout: float | None = None,
+    ) -> None:
+        workers = usable_cores() if workers is None else whole_number("workers", workers, least=1)
+        self._plan(env_fns, workers, timeout, start_timeout)
+        self._processes = processes = Processes(self.workers)
+        self._finalizer = weakref.finalize(self, processes.end)
+        self._is_busy = False
+        self._fresh_order = -1  # the order after which the bank still shows the present step
+        try:
+            processes.start()
+            self._orders, self._links = processes.orders, processes.links
+            self._build(start_serially)
+            self._share_arrays()
+        except BaseException:
+            self._finalizer()
+            raise
+
+    @property
+    def pids(self) -> list[int]:
+        """The workers' process ids."""
+        return [process.pid for process in self._processes.running]
+
+    def _share_arrays(self) -> None:
+        self._layout = layout = Layout(self.ob_space, self.ac_space, self.num)
+        system.reserve(self._processes.arrays_file, layout.size)
+        self._rew, self._first, self._actions, banks = layout.map(self._processes.arrays_file)
+        self._spare_bank = len(banks) - 1
+        self._spare_ob = layout.view(self.ob_space, banks.pop())
+        self._lender = Lender(banks)
+        self._ask({n: Call("attach", (layout, span.start)) for n, span in enumerate(self._spans)})
+        self._order_step(link.OBSERVE, "start-up")
+        self._settle()
+
+    def act(self, ac: Tree) -> None:
+        ac = self._check_action(ac)
+        self._settle()
+        if type(self._actions) is dict:
+            multimap(np.copyto, self._actions, ac)
+        else:
+            self._actions[...] = ac
+        self._order_step(link.STEP, "act")
+
+    def observe(self) -> Step:
+        self._settle()
+        if self._fresh_order != self._orders[ORDER]:
+            self._order_step(link.OBSERVE, "observe")
+            self._settle()
+        bank = self._orders[BANK]
+        if bank == self._spare_bank:
+            ob = types_np.copy(self._spare_ob)
+        else:
+            self._fresh_order = -1  # the caller may write into it, so it is never shown twice
+            ob = self._layout.view(self.ob_space, self._lender.buffers[bank])
+        return self._rew.copy(), ob, self._first.copy()
+
+    def get_endings(self) -> Endings:
+        self._settle()
+        if self._orders[KIND] == link.STEP and not self._first.any():
+            return Endings.none(self.ob_space)
+        return super().get_endings()
+
+    def _order_step(self, kind: int, doing: str) -> None:
+        free = self._lender.free_index()
+        self._fresh_order = -1
+        self._orders[BANK] = self._spare_bank if free is None else free
+        self._order(kind, doing)
+        self._fresh_order = self._orders[ORDER]
+
+    def _ask(self, calls: Mapping[int, Call]) -> list[Any]:
+        if not calls:
+            return []
+        requests = {index: cloudpickle.dumps(call) for index, call in calls.items()}
+        call = next(iter(calls.values()))
+        self._settle()
+        keeps_step = call.method in _ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
+        for index, worker in enumerate(self._links):
+            worker.write(requests.get(index, b""))
+        self._order(link.MAIL, describe(call))
+        if keeps_step:
+            self._fresh_order = self._orders[ORDER]
+        self._settle()
+        return self._results(calls, (self._links[index].read() for index in calls))
+
+    def _order(self, kind: int, doing: str) -> None:
+        """One store gives every worker the order, so Ctrl-C cannot leave some of them behind."""
+        orders, links = self._orders, self._links
+        self._is_busy, self._doing, self._ordered_at = True, doing, time.monotonic()
+        orders[KIND] = kind
+        links[0].fence()
+        orders[ORDER] += 1
+        links[0].fence()
+        for worker in links:
+            if worker.row[WORKER_ASLEEP]:
+                worker.ring()
+
+    def _settle(self) -> None:
+        """Wait until every worker has finished the last order."""
+        if self._failure is not None:
+            self._refuse_if_failed()
+        if not self._is_busy:
+            return
+        order, deadline = self._orders[ORDER], time.perf_counter() + _WATCH_SECONDS
+        try:
+            for worker in self._links:
+                row = worker.row
+                while row[DONE] != order:
+                    if time.perf_counter() < deadline:
+                        system.yield_core()
+                    else:
+                        self._sleep_until_done(worker, order)
+                worker.fence()
+                if row[FAILED]:
+                    self._raise_any_fault()
+        except SubprocError as error:
+            self._failure = error
+            raise
+        self._is_busy = False
+
+    def _sleep_until_done(self, worker: link.Link, order: int) -> None:
+        worker.row[POOL_ASLEEP] = 1
+        worker.fence()
+        if worker.row[DONE] != order:
+            worker.sleep(_NAP_SECONDS)
+        patience = None
+        while worker.row[DONE] != order:
+            self._raise_any_fault()
+            patience = patience or Patience(
+                self._doing, self._limit_for(self._doing), self._ordered_at
+            )
+            patience.check(self._names[self._links.index(worker)])
+            if worker.row[WORKER_ASLEEP]:  # Ctrl-C may have come between the order and its ring
+                worker.ring()
+            if not worker.sleep(_NAP_SECONDS):
+                with suppress(subprocess.TimeoutExpired):
+                    self._processes.running[self._links.index(worker)].wait(_NAP_SECONDS)
+        worker.row[POOL_ASLEEP] = 0
+
+    def _raise_any_fault(self, forced: list[int] | None = None) -> None:
+        """When closing, `forced` is the process ids that had to be killed."""
+        for name, worker, process in zip(self._names, self._links, self._processes.running):
+            if worker.row[FAILED]:
+                raise pickle.loads(worker.read()).as_error(name, is_refusal=False)
+            code = process.poll()
+            if process.pid in (forced or ()):
+                print(f"gym3x: {name} would not stop, and was killed", file=sys.stderr)
+            elif code is not None and (code or forced is None):
+                raise SubprocError(f"{name} {system.describe_exit(code)} during {self._doing}")
+
+    def close(self) -> None:
+        """End the workers, within seconds. It raises any failure that no call has reported yet."""
+        if not self._finalizer.detach() or self._processes.is_inherited:
+            return
+        try:
+            self._doing = self._doing if self._is_busy else "close"
+            if self._failure is None:
+                self._raise_any_fault(forced=self._processes.stop())
+            else:
+                self._processes.stop(finish_seconds=0.2)
+        finally:
+            self._processes.release()
+            for name in ("_rew", "_first", "_actions", "_spare_ob", "_lender", "_orders", "_links"):
+                delattr(self, name)  # unmaps all that the caller does not hold
+            del self._processes.orders, self._processes.links[:]
+
+
+class SubprocEnv(PoolEnv):
+    """One env, `env_fn(**env_kwargs)`, in one worker process.
+
+    `daemon` is gym3's option and changes nothing: a worker always ends with its parent, and may
+    always have children.
+    """
+
+    def __init__(
+        self,
+        env_fn: EnvFn,
+        env_kwargs: Mapping[str, Any] | None = None,
+        daemon: bool = True,
+        timeout: float | None = None,
+    ) -> None:
+        make = functools.partial(env_fn, **(env_kwargs or {}))
+        super().__init__([lambda: make()], timeout=timeout)  # gym3 passes no env_id

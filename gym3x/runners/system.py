@@ -1,0 +1,109 @@
+"""All that a pool does differently from one operating system to another."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
+_MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+
+yield_core = getattr(os, "sched_yield", partial(time.sleep, 0))
+
+
+def memory_file() -> IO[bytes]:
+    """A file to share by mapping it. It has no name, so it goes with its last user."""
+    return tempfile.TemporaryFile(buffering=0, dir=_MEMORY_FOLDER)
+
+
+def reserve(file: IO[bytes], size: int) -> None:
+    """Claim the memory now: touching a mapped page that cannot be had is a bus error."""
+    folder = _MEMORY_FOLDER or tempfile.gettempdir()
+    try:
+        if size > shutil.disk_usage(folder).free:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if sys.platform == "linux":
+            os.posix_fallocate(file.fileno(), 0, size)
+        else:
+            file.truncate(size)
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"the pool needs {size / 2**20:.1f} MiB of shared memory, but {folder} has "
+            f"{shutil.disk_usage(folder).free / 2**20:.1f} MiB free. Make it larger (in Docker, "
+            "with --shm-size), or use fewer slots",
+        ) from None
+
+
+def start_worker(
+    command: list[str], files: Sequence[IO[bytes]], socket_number: int, environment: dict[str, str]
+) -> "subprocess.Popen[bytes]":
+    """Run `command` with a number for the socket and each file, out of reach of Ctrl-C."""
+    options: dict[str, Any]
+    if sys.platform == "win32":
+        import msvcrt
+
+        numbers = [socket_number, *(msvcrt.get_osfhandle(file.fileno()) for file in files)]
+        for handle in numbers:
+            os.set_handle_inheritable(handle, True)
+        options = {
+            "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": numbers}),
+            "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP,
+        }
+    else:
+        numbers = [socket_number, *(file.fileno() for file in files)]
+        options = {"pass_fds": numbers, "start_new_session": True}
+    command = [*command, *map(str, numbers)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **options)
+
+
+def inherited_file(number: int) -> IO[bytes]:
+    if sys.platform == "win32":
+        import msvcrt
+
+        number = msvcrt.open_osfhandle(number, os.O_RDWR)
+    os.set_inheritable(number, False)
+    return open(number, "r+b", buffering=0)
+
+
+def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def die_with_parent() -> None:
+    """In a worker: end, however busy, when the parent's end of standard input closes."""
+    lifeline = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    if sys.platform == "linux":  # the kernel does it, so it works even if a step holds the GIL
+        import fcntl
+
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="gym3x-lifeline", daemon=True).start()
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    name = next((known.name for known in signal.Signals if known == -code), "a signal")
+    hint = ", perhaps for want of memory" if name == "SIGKILL" else ""
+    return f"was killed by {name} (exit code {code}){hint}"

@@ -1,0 +1,129 @@
+"""A pool's worker process."""
+
+import faulthandler
+import functools
+import os
+import pickle
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from typing import IO, Any
+
+from gym3x import types_np
+from gym3x.core.storing import observe_into
+from gym3x.runners import link, system
+from gym3x.runners.banks import Layout
+from gym3x.runners.failures import Failure
+from gym3x.runners.host import Host
+from gym3x.runners.link import BANK, CLOSING, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
+from gym3x.types import Tree
+
+_WATCH_SECONDS = 300e-6  # for the next order, before sleeping
+
+
+class Stopped(BaseException):
+    """The pool is closing and will not wait for this step."""
+
+
+class SharingHost(Host):
+    """A host whose envs take their actions from shared memory and put their steps there."""
+
+    def __init__(self, arrays_file: IO[bytes]) -> None:
+        super().__init__()
+        self._arrays_file = arrays_file
+        self.acts: list[tuple[Callable[[Tree], None], Tree]] = []
+        self.observers: list[list[Callable[[], None]]] = []
+        """[bank][part]"""
+
+    def attach(self, layout: Layout, start: int) -> None:
+        rew, first, actions, banks = layout.map(self._arrays_file)
+        self.observers = [[] for _ in banks]
+        for part in self.parts:
+            span = slice(start, start := start + part.num)
+            self.acts.append((part.act, types_np.take(actions, span)))
+            # An env that can write straight into shared memory saves a copy.
+            write = getattr(part, "observe_into", None) or functools.partial(observe_into, part)
+            for observers, bank in zip(self.observers, banks):
+                ob = types_np.take(layout.view(layout.ob_space, bank), span)
+                observers.append(functools.partial(write, rew[span], ob, first[span]))
+
+
+def main(index: int, bell_number: int, *file_numbers: int) -> None:
+    system.die_with_parent()
+    faulthandler.enable()  # a crash in compiled code prints where it happened
+    counters_file, arrays_file, mailbox = map(system.inherited_file, file_numbers)
+    bell = socket.socket(fileno=bell_number)
+    bell.set_inheritable(False)
+    orders = link.map_counters(counters_file)
+    own, host = link.Link(orders, index, bell, mailbox), SharingHost(arrays_file)
+
+    def stop(*_: Any) -> None:
+        if orders[CLOSING]:
+            raise Stopped
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # not from the pool, which must see a death
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        _serve(orders, own, host)
+    except Stopped:
+        pass
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        try:
+            host.close()
+        except BaseException as error:
+            _report(own, error, "close")
+        for file in (own, counters_file, arrays_file):
+            file.close()
+
+
+def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
+    row, done = own.row, 0
+    while _await_order(orders, own, done):
+        done, kind = orders[ORDER], orders[KIND]
+        if kind == link.MAIL:
+            if request := own.read():
+                own.write(host.answer(request))
+                sys.stdout.flush()
+        else:
+            try:
+                if kind == link.STEP:
+                    for act, actions in host.acts:
+                        act(types_np.copy(actions))
+                for observe in host.observers[orders[BANK]]:
+                    observe()
+            except Stopped:
+                raise
+            except BaseException as error:  # sys.exit too
+                _report(own, error, "act" if kind == link.STEP else "observe")
+        own.fence()
+        row[DONE] = done
+        own.fence()
+        if row[POOL_ASLEEP]:
+            own.ring()
+
+
+def _await_order(orders: memoryview, own: link.Link, done: int) -> bool:
+    """False means that the pool is closing or gone."""
+    deadline = perf_counter() + _WATCH_SECONDS
+    while orders[ORDER] == done:
+        if perf_counter() < deadline:
+            system.yield_core()
+            continue
+        own.row[WORKER_ASLEEP] = 1
+        own.fence()
+        if orders[ORDER] == done and (orders[CLOSING] or not own.sleep(None)):
+            return False
+        own.row[WORKER_ASLEEP] = 0
+    own.fence()
+    return True
+
+
+def _report(own: link.Link, error: BaseException, doing: str) -> None:
+    if not own.row[FAILED]:
+        own.write(pickle.dumps(Failure.of(error, doing)))
+        own.row[FAILED] = 1

@@ -1,0 +1,125 @@
+"""Bases that keep every addition right, so that a wrapper states only its own change."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym3x.core.actions import action_checker
+from gym3x.core.endings import Endings
+from gym3x.core.env import Step
+from gym3x.core.wrapper import Wrapper
+from gym3x.types import Tree, ValType
+from gym3x.types_np import Array
+
+
+class ObservationWrapper(Wrapper):
+    """Define `observation`, and pass `ob_space` if it changes. It is applied to `final_ob` too.
+
+    >>> class Halved(ObservationWrapper):
+    ...     def observation(self, ob):
+    ...         return ob / 2
+    """
+
+    keeps_additions = True
+
+    def observation(self, ob: Tree) -> Tree:
+        """Change a batch of any length, even 0, without keeping state."""
+        raise NotImplementedError(f"{type(self).__name__} must define observation")
+
+    def observe(self) -> Step:
+        rew, ob, first = self._inner.observe()
+        return rew, self.observation(ob), first
+
+    def change_endings(self, endings: Endings) -> Endings:
+        return dataclasses.replace(endings, final_ob=self.observation(endings.final_ob))
+
+
+class ActionWrapper(Wrapper):
+    """Define `action`, and pass `ac_space` if it changes. Actions are checked against it first."""
+
+    keeps_additions = True
+
+    def __init__(self, env: Any, ac_space: ValType | None = None) -> None:
+        super().__init__(env, ac_space=ac_space)
+        self._checked_space: ValType | None = None
+
+    def action(self, ac: Tree) -> Tree:
+        """The inner env's action for this one, which is the caller's and must not be edited."""
+        raise NotImplementedError(f"{type(self).__name__} must define action")
+
+    def act(self, ac: Tree) -> None:
+        if self._checked_space is not self.ac_space:  # a subclass may set it after __init__
+            self._checked_space = self.ac_space
+            self._check_action = action_checker(self.ac_space, self.num)
+        super().act(self.action(self._check_action(ac)))
+
+
+class RewardWrapper(Wrapper):
+    """Define `reward`. Slots that have only just been made or restarted still show 0."""
+
+    keeps_additions = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self._restarted: Array | None = np.ones(self.num, bool)
+
+    def reward(self, rew: Array) -> ArrayLike:
+        """Change one step's rewards, without keeping state."""
+        raise NotImplementedError(f"{type(self).__name__} must define reward")
+
+    def observe(self) -> Step:
+        rew, ob, first = self._inner.observe()
+        changed = np.array(self.reward(rew), np.float32)
+        if self._restarted is not None:
+            changed[self._restarted & first] = 0
+        return changed, ob, first
+
+    def act(self, ac: Tree) -> None:
+        super().act(ac)
+        self._restarted = None
+
+    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
+        super().restart(slots, seed)
+        self._restarted = np.ones(self.num, bool)
+        self._restarted[self._inner.get_endings().slots] = False
+
+
+class StatefulWrapper(Wrapper):
+    """Define `after_step` and `clear_slots`: state moves once an act, however often it is observed.
+
+    `act` therefore waits for the inner env's step.
+    """
+
+    keeps_additions = True
+    _unseen: Step | None = None  # the inner env's step, until it is handed out
+
+    def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
+        """Take in the inner env's step, copying what you keep. `clear_slots` comes next."""
+
+    def peek(self) -> Step:
+        """The inner env's present step, to read but not to edit or keep."""
+        if self._unseen is None:
+            self._unseen = self._inner.observe()
+        return self._unseen
+
+    def observe(self) -> Step:
+        step, self._unseen = self._unseen, None
+        return step or self._inner.observe()
+
+    def act(self, ac: Tree) -> None:
+        self._inner.act(ac)
+        self._has_acted = True
+        self._unseen = step = self._inner.observe()
+        self.after_step(*step)
+        if len(ended := step[2].nonzero()[0]):
+            self.clear_slots(ended)
+
+    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        self._unseen = None
+        return super().callmethod(method, *args, **kwargs)
+
+    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
+        self._unseen = None
+        super().restart(slots, seed)

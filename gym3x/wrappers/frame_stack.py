@@ -1,0 +1,86 @@
+"""The last few observations at once."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from gym3x.core.endings import Endings
+from gym3x.core.env import Step
+from gym3x.core.options import whole_number
+from gym3x.types import TensorType, Tree
+from gym3x.types_np import Array
+from gym3x.wrappers.bases import StatefulWrapper
+from gym3x.wrappers.parts import Parts, is_channel_first, rearranged
+
+
+class FrameStackWrapper(StatefulWrapper):
+    """Shows the last `n` observations, oldest first. An episode starts with `n` of its first.
+
+    Pictures, which have three axes, are joined along their channels. Other tensors gain a first axis.
+
+    >>> import gym3x
+    >>> FrameStackWrapper(gym3x.make("timing"), 4).ob_space
+    <TensorType: D256[64,64,12]>
+    """
+
+    keeps_additions = True
+
+    def __init__(self, env: Any, n: int) -> None:
+        super().__init__(env)
+        n = whole_number("n", n, least=1)
+        self._stacks = Parts(self.ob_space, lambda space: _Stack(space, n, self.num))
+        self.ob_space = self._stacks.space
+        self.clear_slots(np.arange(self.num))
+
+    def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
+        self._stacks.map(_Stack.advance, ob)
+
+    def clear_slots(self, slots: Array) -> None:
+        self._stacks.map(lambda stack, frames: stack.fill(slots, frames), self.peek()[1])
+
+    def observe(self) -> Step:
+        rew, ob, first = super().observe()
+        return rew, self._stacks.map(lambda stack, _: stack.now.copy(), ob), first
+
+    def change_endings(self, endings: Endings) -> Endings:
+        def final(stack: _Stack, frames: Array) -> Array:
+            before = stack.before[endings.slots]
+            return stack.push(before, frames, np.empty_like(before))
+
+        return dataclasses.replace(endings, final_ob=self._stacks.map(final, endings.final_ob))
+
+
+class _Stack:
+    """One tensor's frames, seen as [slots, places, n frames, one frame's run of values]."""
+
+    def __init__(self, space: TensorType, n: int, num: int) -> None:
+        if space.ndim == 3:
+            axis = 0 if is_channel_first(space) else 2
+            self.space = rearranged(space, lambda frame: np.concatenate([frame] * n, axis))
+        else:
+            axis = 0
+            self.space = rearranged(space, lambda frame: np.stack([frame] * n))
+        self._run = space.shape[2] if axis else space.size
+        self._layout = (space.shape[0] * space.shape[1] if axis else 1, n, self._run)
+        self.now, self.before = np.zeros((2, num, *self.space.shape), space.eltype.dtype)
+
+    def advance(self, frames: Array) -> None:
+        self.now, self.before = self.push(self.now, frames, self.before), self.now
+
+    def push(self, old: Array, frames: Array, new: Array) -> Array:
+        # One flat shift moves every frame back a place; what it spills is overwritten next.
+        new.ravel()[: new.size - self._run] = old.ravel()[self._run :]
+        newest = new.reshape(len(new), *self._layout)[:, :, -1]
+        frames = frames.reshape(newest.shape)
+        if self._run <= 4:  # NumPy is slow to copy many very short runs
+            for channel in range(self._run):
+                newest[..., channel] = frames[..., channel]
+        else:
+            newest[...] = frames
+        return new
+
+    def fill(self, slots: Array, frames: Array) -> None:
+        places, _, run = self._layout
+        chosen = frames[slots].reshape(len(slots), places, 1, run)
+        self.now.reshape(len(self.now), *self._layout)[slots] = chosen

@@ -1,0 +1,36 @@
+"""Colour pictures in grey."""
+
+from typing import Any
+
+import numpy as np
+
+from gym3x.types import Discrete, TensorType
+from gym3x.types_np import Array
+from gym3x.wrappers.parts import PartsWrapper, is_picture, kernel_input
+
+
+class GrayscaleWrapper(PartsWrapper):
+    """Turns each uint8 (H, W, 3) picture into (H, W, 1).
+
+    >>> import gym3x
+    >>> GrayscaleWrapper(gym3x.make("timing")).ob_space
+    <TensorType: D256[64,64,1]>
+    """
+
+    def __init__(self, env: Any) -> None:
+        def build(space: TensorType) -> _Grey | None:
+            return _Grey(space) if is_picture(space) and space.shape[2] == 3 else None
+
+        super().__init__(env, build, "uint8 (H, W, 3) pictures")
+
+
+class _Grey:
+    def __init__(self, space: TensorType) -> None:
+        self.space = TensorType(Discrete(256, "uint8"), (*space.shape[:2], 1))
+
+    def __call__(self, batch: Array) -> Array:
+        from gym3x.wrappers.picture_kernels import to_grey  # Numba loads on first use
+
+        grey = np.empty((len(batch), *self.space.shape), np.uint8)
+        to_grey(kernel_input(batch, (len(batch), *self.space.shape[:2], 3)).ravel(), grey.ravel())
+        return grey

@@ -1,0 +1,63 @@
+"""Pictures at another size."""
+
+from typing import Any
+
+import numpy as np
+
+from gym3x.core.options import whole_number
+from gym3x.types import Discrete, TensorType
+from gym3x.types_np import Array
+from gym3x.wrappers.parts import PartsWrapper, is_channel_first, is_picture, kernel_input
+
+_LARGEST_SIDE = 8192
+
+
+class ResizeWrapper(PartsWrapper):
+    """Resizes each uint8 (H, W, C) or (H, W) picture. A new pixel is the mean of its area.
+
+    >>> import gym3x
+    >>> ResizeWrapper(gym3x.make("timing"), 32, 48).ob_space
+    <TensorType: D256[32,48,3]>
+    """
+
+    def __init__(self, env: Any, height: int, width: int) -> None:
+        height = whole_number("height", height, 1, _LARGEST_SIDE)
+        width = whole_number("width", width, 1, _LARGEST_SIDE)
+
+        def build(space: TensorType) -> _Resize | None:
+            is_grey = space.ndim == 2 and space.eltype == Discrete(256, "uint8")
+            fits = is_grey or (is_picture(space) and not is_channel_first(space))
+            return _Resize(space, height, width) if fits and space.size else None
+
+        super().__init__(env, build, "uint8 (H, W, C) pictures")
+
+
+class _Resize:
+    def __init__(self, space: TensorType, height: int, width: int) -> None:
+        self.space = TensorType(Discrete(256, "uint8"), (height, width, *space.shape[2:]))
+        self._shape = space.shape
+        channels = int(np.prod(space.shape[2:]))
+        self._taps = (*_taps(space.shape[0], height, 1), *_taps(space.shape[1], width, channels))
+        self._line_sizes = space.shape[1] * channels, width * channels
+
+    def __call__(self, batch: Array) -> Array:
+        from gym3x.wrappers.picture_kernels import resize  # Numba loads on first use
+
+        count, (old_line, new_line) = len(batch), self._line_sizes
+        pictures = kernel_input(batch, (count, *self._shape)).reshape(
+            count, self._shape[0], old_line
+        )
+        out = np.empty((count, self.space.shape[0], new_line), np.uint8)
+        resize(pictures, *self._taps, np.empty((2, max(old_line, new_line)), np.float32), out)
+        return out.reshape(count, *self.space.shape)
+
+
+def _taps(old: int, new: int, channels: int) -> tuple[Array, Array]:
+    """[tap, new pixel and channel]: the old ones that it covers, and their shares of it."""
+    starts = np.arange(new) * old  # in units of 1 / new of an old pixel
+    count = int((-(-(starts + old) // new) - starts // new).max())
+    sources = starts // new + np.arange(count)[:, np.newaxis]
+    overlaps = np.minimum((sources + 1) * new, starts + old) - np.maximum(sources * new, starts)
+    places = np.minimum(sources, old - 1)[..., np.newaxis] * channels + np.arange(channels)
+    weights = (np.maximum(overlaps, 0) / old).repeat(channels, axis=1)
+    return places.reshape(count, -1).astype(np.uint32), weights.astype(np.float32)

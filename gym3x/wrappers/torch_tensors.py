@@ -1,0 +1,50 @@
+"""Torch tensors in and out."""
+
+from typing import Any
+
+from gym3x.core.endings import Endings
+from gym3x.core.env import Step
+from gym3x.core.extras import needs_extra
+from gym3x.core.wrapper import Wrapper
+from gym3x.types import Tree, multimap
+from gym3x.types_np import Array
+
+
+class TorchWrapper(Wrapper):
+    """Gives steps and endings as tensors on `device`, and takes actions from any device.
+
+    Other wrappers want arrays, so this goes outermost. Infos are left as they are.
+    """
+
+    keeps_additions = True
+
+    def __init__(self, env: Any, device: Any = "cpu") -> None:
+        with needs_extra("torch"):
+            import torch
+        super().__init__(env)
+        self._torch, self.device = torch, torch.device(device)
+        torch.empty(0, device=self.device)  # a device that is not there should fail now
+        self._is_local = self.device.type == "cpu"
+
+    def _tensor(self, array: Array) -> Any:
+        is_shareable = array.flags.writeable and array.flags.c_contiguous
+        tensor = self._torch.from_numpy(array if is_shareable else array.copy())
+        return tensor if self._is_local else tensor.to(self.device)
+
+    def _array(self, value: Any) -> Any:
+        if not isinstance(value, self._torch.Tensor):
+            return value
+        return (value.float() if value.dtype is self._torch.bfloat16 else value).numpy(force=True)
+
+    def observe(self) -> Step:
+        rew, ob, first = self._inner.observe()
+        return self._tensor(rew), multimap(self._tensor, ob), self._tensor(first)
+
+    def act(self, ac: Tree) -> None:
+        super().act(multimap(self._array, ac))
+
+    def get_endings(self) -> Endings:
+        return Endings(**multimap(self._tensor, vars(self._inner.get_endings())))
+
+    def restart(self, slots: Any = None, seed: int | None = None) -> None:
+        super().restart(self._array(slots), seed)
