@@ -10,11 +10,6 @@ from gym3x.testing import AssertSpacesWrapper, ProtocolError, check_env
 gym3 = pytest.importorskip("gym3")
 
 
-@pytest.fixture(autouse=True)
-def _alias_that_gym3_needs(monkeypatch):
-    monkeypatch.setitem(vars(np), "bool", bool)
-
-
 def mixed_space(types):
     return types.DictType(
         z=types.TensorType(types.Real(), (2,)),
@@ -34,7 +29,7 @@ def test_spaces_and_samples_match():
 
 
 def test_gym3s_public_names_exist():
-    for module in ("types", "types_np", "testing"):
+    for module in ("types", "types_np", "testing", "libenv"):
         theirs = vars(getattr(gym3, module))
         names = {
             name

@@ -1,0 +1,152 @@
+"""OpenAI's own Procgen binary, on any Python.
+
+The binary exits the process on a bad option, so each one is checked here first.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gym3x.core.options import one_of, whole_number
+from gym3x.core.seeding import seed_or_random
+from gym3x.libenv.options import INT32_MAX
+from gym3x.libenv.procgen_binary import ASSETS_FOLDER, LIBRARY_FOLDER, check_assets, find_procgen
+from gym3x.libenv.procgen_env import COMBOS, ProcgenEnv, as_rand_seed
+from gym3x.libenv.procgen_states import with_checksum
+
+__all__ = ["GAMES", "ProcgenEnv", "make_procgen", "with_checksum"]
+
+GAMES = (
+    "bigfish", "bossfight", "caveflyer", "chaser", "climber", "coinrun", "dodgeball", "fruitbot",
+    "heist", "jumper", "leaper", "maze", "miner", "ninja", "plunder", "starpilot",
+)  # fmt: skip
+_EXPLORATION_LEVELS = {
+    "caveflyer": 1259048185,
+    "climber": 1561126160,
+    "coinrun": 1949448038,
+    "heist": 876640971,
+    "jumper": 1434825276,
+    "leaper": 1318677581,
+    "maze": 158988835,
+    "ninja": 1123500215,
+}
+# Each mode's number in the binary, and the games that have it. Exploration is one hard level.
+_MODES = {
+    "easy": (0, GAMES),
+    "hard": (1, GAMES),
+    "extreme": (2, ("chaser", "dodgeball", "leaper", "starpilot")),
+    "memory": (10, ("caveflyer", "dodgeball", "heist", "jumper", "maze", "miner")),
+    "exploration": (1, tuple(_EXPLORATION_LEVELS)),
+}
+_MOST_THREADS = 1024  # the binary aborts if the system refuses it one
+_assets_in_use: dict[Path, Path] = {}
+
+
+def make_procgen(
+    game: str,
+    num: int = 1,
+    seed: int | None = None,
+    *,
+    distribution_mode: str = "hard",
+    num_levels: int | None = None,
+    start_level: int | None = None,
+    use_sequential_levels: bool = False,
+    center_agent: bool = True,
+    use_backgrounds: bool = True,
+    restrict_themes: bool = False,
+    use_monochrome_assets: bool = False,
+    use_generated_assets: bool = False,
+    paint_vel_info: bool = False,
+    render_mode: str | None = None,
+    num_threads: int = 4,
+    rand_seed: int | None = None,
+    resource_root: str | os.PathLike[str] | None = None,
+    debug_mode: int = 0,
+) -> ProcgenEnv:
+    """What `ProcgenGym3Env(num, game, rand_seed=seed, ...)` plays, byte for byte.
+
+    `game` is one of `GAMES`, or several joined by commas, which the slots take in turn. The
+    options are Procgen's, and `rand_seed` is another name for `seed`.
+    """
+    num = whole_number("num", num, least=1)
+    games = _games(game, num)
+    if render_mode is not None:
+        one_of("render_mode", render_mode, ["rgb_array"])
+    options = {
+        "env_name": game,
+        "num_actions": len(COMBOS),
+        "rand_seed": _rand_seed(seed, rand_seed),
+        "render_human": render_mode is not None,
+        "num_threads": min(whole_number("num_threads", num_threads, 0, _MOST_THREADS), num),
+        "debug_mode": whole_number("debug_mode", debug_mode, 0, INT32_MAX),
+        **_levels(games, distribution_mode, num_levels, start_level),
+        **_flags(
+            use_sequential_levels=use_sequential_levels,
+            center_agent=center_agent,
+            use_backgrounds=use_backgrounds,
+            restrict_themes=restrict_themes,
+            use_monochrome_assets=use_monochrome_assets,
+            use_generated_assets=use_generated_assets,
+            paint_vel_info=paint_vel_info,
+        ),
+    }
+    package = find_procgen().resolve()
+    options["resource_root"] = os.fsencode(f"{_assets(package, resource_root)}{os.sep}")
+    return ProcgenEnv(num, package / LIBRARY_FOLDER, options)
+
+
+def _games(game: str, num: int) -> list[str]:
+    names = game.split(",") if isinstance(game, str) else [game]
+    games = [one_of("Procgen game", name, GAMES) for name in names]
+    if num % len(games):
+        raise ValueError(f"num must be a multiple of the {len(games)} games in {game!r}, not {num}")
+    return games
+
+
+def _rand_seed(seed: int | None, rand_seed: int | None) -> int:
+    if rand_seed is None:
+        return as_rand_seed(seed_or_random(seed))
+    if seed is not None:
+        raise ValueError("seed and rand_seed are two names for one option: pass only one")
+    return as_rand_seed(whole_number("rand_seed", rand_seed, least=-INT32_MAX - 1))
+
+
+def _levels(games: list[str], mode: str, count: int | None, start: int | None) -> dict[str, int]:
+    number, offered_by = _MODES[one_of("distribution_mode", mode, _MODES)]
+    for game in games:
+        if game not in offered_by:
+            modes = ", ".join(name for name in _MODES if game in _MODES[name][1])
+            raise ValueError(f"{game} has no distribution_mode {mode!r}, only {modes}")
+    if mode == "exploration":
+        if count is not None or start is not None or len(games) > 1:
+            raise ValueError(
+                "distribution_mode 'exploration' is one fixed level of one game, so it takes no "
+                "num_levels, start_level or list of games"
+            )
+        count, start = 1, _EXPLORATION_LEVELS[games[0]]
+    count = whole_number("num_levels", 0 if count is None else count, 0, INT32_MAX)
+    start = whole_number("start_level", 0 if start is None else start, 0, INT32_MAX)
+    if start + count > INT32_MAX + 1:
+        raise ValueError(f"start_level + num_levels must be at most 2**31, not {start + count}")
+    return {"distribution_mode": number, "num_levels": count, "start_level": start}
+
+
+def _flags(**flags: Any) -> dict[str, bool]:
+    for name, value in flags.items():
+        if not isinstance(value, (int, np.integer, np.bool_)) or value not in (0, 1):
+            raise TypeError(f"{name} must be True or False, not {value!r}")
+    return {name: bool(value) for name, value in flags.items()}
+
+
+def _assets(package: Path, resource_root: str | os.PathLike[str] | None) -> Path:
+    folder = originals = package / ASSETS_FOLDER
+    if resource_root is not None:
+        folder = Path(resource_root).resolve()
+        check_assets(folder, originals)
+    if (in_use := _assets_in_use.setdefault(package, folder)) != folder:
+        raise ValueError(
+            f"Procgen reads its pictures once a process, so resource_root must stay {in_use}"
+        )
+    return folder
