@@ -70,8 +70,8 @@ class ProcgenEnv(CEnv):
                     self._load(slot, new._save(slot))
             return
         for slot in chosen:
-            # Seeded by the slot's past, so that a seeded run stays repeatable.
-            with self._sibling(1, zlib.crc32(self._save(slot)), env_name=self._games[slot]) as new:
+            own_seed = zlib.crc32(self._save(slot), slot)  # so that a seeded run stays repeatable
+            with self._sibling(1, own_seed, env_name=self._games[slot]) as new:
                 self._load(slot, new._save(0))
 
     def render(self, slot: int = 0) -> Array:
