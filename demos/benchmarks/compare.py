@@ -55,6 +55,16 @@ def timing(seconds: float) -> float:
     return peers.time_sampling(gym3x, gym3x.make("timing"), seconds)
 
 
+def gym_pool(seconds: float, num: int, kind: str) -> float:
+    with gym3x.vectorize_gym(num, partial(peers.gym_env, kind), workers=2) as env:
+        return peers.time_env(gym3x, env, seconds)
+
+
+def timing_pool(seconds: float) -> float:
+    with gym3x.PoolEnv([partial(gym3x.make, "timing", 32)] * 2, workers=2) as env:
+        return peers.time_env(gym3x, env, seconds)
+
+
 def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
     table: list[tuple[str, Callable[[float], float], list[Peer]]] = []
     threads = ({"RAYON_NUM_THREADS": "1"}, {})
@@ -73,6 +83,20 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
         rivals = [Peer("gym3", "gym3", "gym3_identity", {"num": num})]
         table.append((f"IdentityEnv, delay 3, num={num}", partial(identity, num=num), rivals))
     table.append(("TimingEnv with `sample`", timing, [Peer("gym3", "gym3", "gym3_timing", {})]))
+    size = {"num": 2, "kind": "vector"}
+    rivals = [Peer("AsyncVectorEnv", "gymnasium", "async_vector_env", size)]
+    table.append(("2 idle Gymnasium envs in 2 workers", partial(gym_pool, **size), rivals))
+    workers = ({"WORKERS": "1"}, {"WORKERS": "2"})
+    for kind, label in {
+        "vector": "idle vector",
+        "cartpole": "CartPole",
+        "frames": "idle 84x84x4",
+    }.items():
+        size = {"num": 64, "kind": kind}
+        rivals = [Peer("PufferLib", "pufferlib", "pufferlib", size, workers)]
+        table.append((f"64 Gymnasium envs in workers: {label}", partial(gym_pool, **size), rivals))
+    rivals = [Peer("gym3's SubprocEnv", "gym3", "gym3_subproc", {})]
+    table.append(("64 TimingEnv slots in 2 workers", timing_pool, rivals))
     return table
 
 
@@ -90,6 +114,7 @@ def main() -> None:
         parser.add_argument(f"--{venv}", metavar="PYTHON", help=f"a Python that has {venv}")
     parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
     parser.add_argument("--only", default="", help="only the rows whose name holds this")
+    parser.set_defaults(gymnasium=sys.executable)
     arguments = parser.parse_args()
 
     print("| Work | gym3x, steps/s | Peer | Peer, steps/s | Ratio |\n|---|--:|---|--:|--:|")

@@ -1,6 +1,7 @@
 """Time one peer. `compare.py` runs this with the Python of the peer's own venv."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -56,6 +57,69 @@ def gym3_identity(seconds: float, num: int) -> float:
 def gym3_timing(seconds: float) -> float:
     gym3 = load_gym3()
     return time_sampling(gym3, gym3.testing.TimingEnv(), seconds)
+
+
+def gym3_subproc(seconds: float) -> float:
+    gym3 = load_gym3()
+    env = gym3.ConcatEnv([gym3.SubprocEnv(gym3_timing_env, {"num": 32}) for _ in range(2)])
+    return time_env(gym3, env, seconds)
+
+
+def gym3_timing_env(num: int) -> Any:
+    return load_gym3().testing.TimingEnv(num=num)
+
+
+def gym_env(kind: str) -> Any:
+    """The Gymnasium env that every vectoriser is given: "vector", "frames" or "cartpole"."""
+    import gymnasium
+
+    class Idle(gymnasium.Env):
+        action_space = gymnasium.spaces.Discrete(2)
+        if kind == "frames":
+            observation_space = gymnasium.spaces.Box(0, 255, (84, 84, 4), np.uint8)
+        else:
+            observation_space = gymnasium.spaces.Box(-1, 1, (4,))
+
+        def reset(self, *, seed: Any = None, options: Any = None) -> Any:
+            self.time = 0
+            return self.ob, {}
+
+        def step(self, action: Any) -> Any:
+            self.time += 1
+            return self.ob, 0.0, False, self.time == 1000, {}
+
+    if kind == "cartpole":
+        return gymnasium.make("CartPole-v1")
+    env = Idle()
+    env.ob = np.ones(env.observation_space.shape, env.observation_space.dtype)
+    return env
+
+
+def time_vector_env(env: Any, num: int, seconds: float) -> float:
+    env.reset()
+    tape = [rng.integers(2, size=num) for _ in range(TAPE_STEPS)]
+    rate = num * steps_per_second(env.step, tape, seconds)
+    env.close()
+    return rate
+
+
+def async_vector_env(seconds: float, num: int, kind: str) -> float:
+    from gymnasium.vector import AsyncVectorEnv
+
+    return time_vector_env(AsyncVectorEnv([lambda: gym_env(kind)] * num), num, seconds)
+
+
+def pufferlib(seconds: float, num: int, kind: str) -> float:
+    import pufferlib.emulation
+    import pufferlib.vector
+
+    env = pufferlib.vector.make(
+        lambda: pufferlib.emulation.GymnasiumPufferEnv(gym_env(kind)),
+        backend=pufferlib.vector.Multiprocessing,
+        num_envs=num,
+        num_workers=int(os.environ["WORKERS"]),
+    )
+    return time_vector_env(env, num, seconds)
 
 
 def time_env(library: Any, env: Any, seconds: float) -> float:

@@ -26,7 +26,7 @@ def steps_per_second(
         while not steps or perf_counter() - started < seconds / WINDOWS:
             if rewind:
                 rewind()
-            run = tape if rewind else list(itertools.islice(loop, 50))
+            run = tape if rewind else list(itertools.islice(loop, min(steps + 1, 50)))
             for action in run:
                 step(action)
             steps += len(run)

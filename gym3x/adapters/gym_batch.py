@@ -44,12 +44,16 @@ class GymBatch(Env):
         self._rew: Sequence[Any] = [0.0] * self.num
         self._started: list[int] = []
         self._ended: dict[int, tuple[bool, Any]] = {}  # slot: (truncated, final observation)
+        self._is_torn = False  # some envs have stepped and others have not
         self.restart(seed=seed)
         if render_mode == "rgb_array":
             self.render()  # an env that cannot should say so now
 
     def act(self, ac: Tree) -> None:
         actions = _unbatch(self._to_gym_action(self._check_action(ac)))
+        if self._is_torn:
+            raise RuntimeError("an env raised in the middle of the last step, so restart all slots")
+        self._is_torn = True
         results = [step(action) for step, action in zip(self._steppers, actions)]
         obs, self._rew, *flags, infos = zip(*results, strict=True)
         self._obs, self._infos, self._ended, self._started = list(obs), list(infos), {}, []
@@ -58,6 +62,7 @@ class GymBatch(Env):
                 if done or cut:
                     old_api = len(flags) == 1
                     self._end(slot, infos[slot].get("TimeLimit.truncated") if old_api else not done)
+        self._is_torn = False
         if self._render_mode == "human":
             for env in self._envs:
                 if _takes_mode(env):  # newer envs draw by themselves
@@ -83,9 +88,7 @@ class GymBatch(Env):
         else:
             env.seed(seed)
             result = env.reset()
-        has_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
-        if has_info and _looks_like_reset_result(self.ob_space):
-            has_info = not env.observation_space.contains(result)
+        has_info = _is_ob_and_info(result, self.ob_space)
         self._obs[slot], self._infos[slot] = result if has_info else (result, {})
         self._started.append(slot)
 
@@ -124,10 +127,12 @@ class GymBatch(Env):
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         seed = None if seed is None else whole_number("seed", seed)
         self._rew = rew = list(self._rew)
-        for slot in chosen_slots(self, slots).tolist():
+        chosen = chosen_slots(self, slots).tolist()
+        for slot in chosen:
             self._reset(slot, None if seed is None else seed + slot)
             self._ended.pop(slot, None)
             rew[slot] = 0.0
+        self._is_torn &= len(chosen) < self.num
 
     def render(self, slot: int = 0) -> Array:
         env = self._envs[whole_number("slot", slot, 0, self.num - 1)]
@@ -229,6 +234,10 @@ def _seeds_on_reset(env: Any) -> bool:
     return "seed" in parameters or not hasattr(env, "seed")
 
 
-def _looks_like_reset_result(space: ValType) -> bool:
-    """Whether an observation is itself a pair that ends in a dict."""
-    return isinstance(space, TupleType) and len(space) == 2 and type(space["1"]) is DictType
+def _is_ob_and_info(result: Any, space: ValType) -> bool:
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+        return False
+    # An observation may be such a pair itself, but then it is nested one tuple less deep.
+    while isinstance(space, TupleType) and isinstance(result, (tuple, list)):
+        space, result = space["0"], result[0]
+    return isinstance(result, tuple)

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import IO, Any
 
 from gym3x import types_np
+from gym3x.core.env import Env
 from gym3x.core.storing import observe_into
 from gym3x.runners import link, system
 from gym3x.runners.banks import Layout
@@ -43,11 +44,16 @@ class SharingHost(Host):
         for part in self.parts:
             span = slice(start, start := start + part.num)
             self.acts.append((part.act, types_np.take(actions, span)))
-            # An env that can write straight into shared memory saves a copy.
-            write = getattr(part, "observe_into", None) or functools.partial(observe_into, part)
+            write = _writer(part)
             for observers, bank in zip(self.observers, banks):
                 ob = types_np.take(layout.view(layout.ob_space, bank), span)
                 observers.append(functools.partial(write, rew[span], ob, first[span]))
+
+
+def _writer(env: Env) -> Callable[..., None]:
+    """An env's own `observe_into` saves a copy, but says nothing of a subclass's `observe`."""
+    owner = next(vars(cls) for cls in type(env).__mro__ if "observe" in vars(cls))
+    return functools.partial(owner.get("observe_into", observe_into), env)
 
 
 def main(index: int, bell_number: int, *file_numbers: int) -> None:

@@ -196,6 +196,9 @@ class _Check:
             env.restart(seed=seed)
             yield env
 
+        if _learns_across_slots(env):
+            self.skip("rule 3, seeds", "statistics that all slots share are still being learnt")
+            return
         if "seed" in self._parameters:
             self._check_seeds(env, self.make, "made")
         if env.can_restart:
@@ -270,8 +273,8 @@ class _Check:
             env.callmethod("set_state", states)
             yield env
 
-        if not all(wrapper.keeps_additions for wrapper in wrappers_of(env)):
-            self.skip("states", "a wrapper does not set keeps_additions")
+        if _learns_across_slots(env) or not all(w.keeps_additions for w in wrappers_of(env)):
+            self.skip("states", "a wrapper has state that set_state does not clear")
             return
         actions = [self._sample(env) for _ in range(_REPLAY_STEPS)]
         runs = _play(restored(), actions), _play(restored(), actions)
@@ -285,6 +288,10 @@ def _play(start: AbstractContextManager[Env], actions: list[Tree]) -> list[Snaps
             env.act(types_np.copy(action))
             run.append(snapshot(env))
         return run
+
+
+def _learns_across_slots(env: Env) -> bool:
+    return any(getattr(wrapper, "learns_across_slots", False) for wrapper in wrappers_of(env))
 
 
 def _of_slots(run: list[Snapshot], slots: Any) -> list[Snapshot]:

@@ -1,4 +1,4 @@
-"""An env that costs nothing, to time what is around it."""
+"""An env that costs nothing, or just what you say, to time what is around it."""
 
 import time
 
@@ -9,6 +9,8 @@ from gym3x import types_np
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import finite_number
+from gym3x.core.seeding import seed_or_random
+from gym3x.core.spinning import spin
 from gym3x.testing.clock import EpisodeClock
 from gym3x.types import Discrete, TensorType, Tree, ValType, discrete_scalar, multimap
 from gym3x.types_np import Array
@@ -20,7 +22,13 @@ _TWO_CHOICES = discrete_scalar(2)
 class TimingEnv(Env):
     """Shows the same read-only zeros, pays nothing and ignores its actions.
 
-    Each `act` sleeps for `delay_seconds`. Episodes are cut off after `episode_len` steps.
+    Args:
+        episode_len: steps until an episode is cut off.
+        delay_seconds: how long each `act` sleeps, as if waiting for a device or a server.
+        cpu_seconds: how long each `act` computes for each slot, as a simulator does.
+        reset_seconds: how long it computes for each episode that it starts.
+        jitter: the standard deviation of a random factor, with mean 1, on each step's costs.
+        seed: for the jitter.
     """
 
     ignores_actions = True
@@ -32,18 +40,24 @@ class TimingEnv(Env):
         num: int = 1,
         episode_len: int = 1000,
         delay_seconds: float = 0.0,
+        cpu_seconds: float = 0.0,
+        reset_seconds: float = 0.0,
+        jitter: float = 0.0,
         seed: int | None = None,
     ) -> None:
         super().__init__(ob_space, ac_space, num)
         self._delay_seconds = finite_number("delay_seconds", delay_seconds)
+        self._cpu_seconds = finite_number("cpu_seconds", cpu_seconds)
+        self._reset_seconds = finite_number("reset_seconds", reset_seconds)
+        self._variance = finite_number("jitter", jitter) ** 2
+        self._has_cost = bool(delay_seconds or cpu_seconds or reset_seconds)
+        self._rng = np.random.default_rng(seed_or_random(seed))
         self._clock = EpisodeClock(self.num, episode_len)
         self._rew = np.zeros(self.num, np.float32)
         self._ob = multimap(self._blank, self.ob_space)
 
     def _blank(self, space: TensorType) -> Array:
-        blank: Array = types_np.zeros(space, (self.num,))
-        if np.any(space.eltype.low > 0) or np.any(space.eltype.high < 0):
-            blank[...] = np.clip(0, space.eltype.low, space.eltype.high)
+        blank = types_np.nearest_zeros(space, (self.num,))
         blank.flags.writeable = False
         return blank
 
@@ -54,13 +68,21 @@ class TimingEnv(Env):
         return self._rew.copy(), ob, self._clock.first()
 
     def act(self, ac: Tree) -> None:
-        if self._delay_seconds:
-            time.sleep(self._delay_seconds)
         self._clock.advance()
+        if self._has_cost:
+            factor = self._rng.gamma(1 / self._variance, self._variance) if self._variance else 1.0
+            resets = len(self._clock.ended()) if self._reset_seconds else 0
+            spin(factor * (self._cpu_seconds * self.num + self._reset_seconds * resets))
+            if self._delay_seconds:
+                time.sleep(factor * self._delay_seconds)
 
     def get_endings(self) -> Endings:
         slots = self._clock.ended()
         return Endings.of(slots, types_np.take(self._ob, slice(len(slots))), truncated=True)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        self._clock.restart(chosen_slots(self, slots))
+        chosen = chosen_slots(self, slots)
+        if seed is not None:
+            self._rng = np.random.default_rng(seed_or_random(seed))
+        self._clock.restart(chosen)
+        spin(self._reset_seconds * len(chosen))

@@ -16,6 +16,8 @@ from gym3x import types_np
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env
 from gym3x.core.options import finite_number
+from gym3x.core.spinning import spin
+from gym3x.core.wrapper import unwrap
 from gym3x.types import Tree, leaves
 
 Policy = Callable[[Tree, np.random.Generator], Tree]
@@ -30,6 +32,8 @@ class Measurement:
 
     num: int
     worlds: int
+    workers: int
+    """Processes, or 0 for an env that steps in this one."""
     warmup_seconds: float
     """The first creation and step, with any importing and compiling. No other figure has these."""
     create_seconds: float | None
@@ -48,6 +52,7 @@ def benchmark(
     *,
     seconds: float = 1.0,
     policy: Policy | None = None,
+    policy_seconds: float = 0.0,
     simulation_only: bool = False,
     seed: int = 0,
     on_window: Callable[[], None] = lambda: None,
@@ -55,8 +60,8 @@ def benchmark(
     """Step an env, or the env that a function makes, for about `seconds`.
 
     Actions are chosen beforehand: at random, or by recording `policy(ob, rng)` from a seeded
-    restart, which is then replayed. `simulation_only` leaves out `observe`. `on_window` is called
-    after each of the `WINDOWS` timed windows.
+    restart, which is then replayed. Each step also computes for `policy_seconds`, as a learner
+    would. `simulation_only` leaves out `observe`. `on_window` is called after each of the `WINDOWS` timed windows.
 
     >>> import gym3x
     >>> benchmark(gym3x.make("identity", 8), seconds=0.01).num
@@ -77,7 +82,7 @@ def benchmark(
             subject.observe()
             create_seconds = perf_counter() - started
 
-        tape = Tape(subject, policy, seed)
+        tape = Tape(subject, policy, finite_number("policy_seconds", policy_seconds), seed)
         tape.time(seconds / WINDOWS / 2, simulation_only)
         windows = []
         for _ in range(WINDOWS):
@@ -89,6 +94,7 @@ def benchmark(
         return Measurement(
             num=subject.num,
             worlds=worlds,
+            workers=getattr(unwrap(subject), "workers", 0),
             warmup_seconds=warmup_seconds,
             create_seconds=create_seconds,
             restart_seconds=_time_restart(subject) if subject.can_restart else None,
@@ -103,7 +109,8 @@ def benchmark(
 class Tape:
     """Actions chosen beforehand for one env, played in a loop."""
 
-    def __init__(self, env: Env, policy: Policy | None = None, seed: int = 0) -> None:
+    def __init__(self, env: Env, policy: Policy | None, policy_seconds: float, seed: int) -> None:
+        self._policy_seconds = policy_seconds
         self._env, self._seed, self._is_replay = env, seed, policy is not None
         rng = np.random.default_rng(seed)
         size = sum(array.nbytes for _, array in leaves(types_np.zeros(env.ac_space, (env.num,))))
@@ -128,6 +135,8 @@ class Tape:
             if self._is_replay:
                 self._env.restart(seed=self._seed)
             for action in self._actions if self._is_replay else self._loop:
+                if self._policy_seconds:
+                    spin(self._policy_seconds)
                 act(action)
                 if not simulation_only:
                     observe()

@@ -8,6 +8,7 @@ import platform
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from llvmlite.binding import get_host_cpu_name
@@ -16,6 +17,8 @@ from rich.console import Console
 from rich.table import Table
 
 from gym3x.core.cores import usable_cores
+from gym3x.core.extras import needs_extra
+from gym3x.core.options import one_of
 from gym3x.tools.bench import Measurement
 
 
@@ -38,12 +41,15 @@ def describe_machine() -> dict[str, Any]:
 
 def print_report(setup: dict[str, Any], results: Sequence[Measurement], style: Format) -> None:
     machine, rows = describe_machine(), [dataclasses.asdict(result) for result in results]
+    best = recommend(results)
     if style is Format.json:
-        print(json.dumps({**setup, "machine": machine, "results": rows}, indent=2, default=str))
+        report = {**setup, "machine": machine, "results": rows, "best": dataclasses.asdict(best)}
+        print(json.dumps(report, indent=2, default=str))
         return
+    advice = f"Recommended: --num {best.num} --workers {best.workers}, at {rate(best.steps_per_second)} steps a second."
     heading = [_as_words(setup), _as_words(machine)]
     if style is Format.csv:
-        print(*heading, sep="\n", file=sys.stderr)  # the file holds numbers only
+        print(*heading, advice, sep="\n", file=sys.stderr)  # the file holds numbers only
         writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
@@ -53,6 +59,7 @@ def print_report(setup: dict[str, Any], results: Sequence[Measurement], style: F
         print(*(f"    {line}" for line in heading), "", sep="\n")  # as code, so it stays text
         for row in (cells[0], ["---:"] * len(cells[0]), *(row.values() for row in cells)):
             print(f"| {' | '.join(row)} |")
+        print(f"\n{advice}")
         return
     print(*heading, sep="\n")
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
@@ -61,6 +68,41 @@ def print_report(setup: dict[str, Any], results: Sequence[Measurement], style: F
     for row_cells in cells:
         table.add_row(*row_cells.values())
     Console(width=200).print(table)
+    print(advice)
+
+
+def recommend(results: Sequence[Measurement]) -> Measurement:
+    """Of the settings within 5% of the fastest, the one with the fewest workers and then slots."""
+    fastest = max(result.steps_per_second for result in results)
+    close = [result for result in results if result.steps_per_second >= 0.95 * fastest]
+    return min(close, key=lambda result: (result.workers, result.num))
+
+
+def new_plot(path: Path) -> Any:
+    """An empty figure, made first so that a plot that cannot be saved is refused before timing."""
+    with needs_extra("plot"):
+        from matplotlib.figure import Figure
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    one_of("plot format", path.suffix[1:].lower(), figure.canvas.get_supported_filetypes())
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {path.parent} for the plot")
+    return figure
+
+
+def save_plot(figure: Any, path: Path, name: str, results: Sequence[Measurement]) -> None:
+    axes = figure.subplots()
+    for workers in sorted({result.workers for result in results}):
+        points = sorted((r.num, r.steps_per_second) for r in results if r.workers == workers)
+        label = f"{workers} worker{'s' * (workers > 1)}" if workers else "in this process"
+        axes.loglog(*zip(*points), marker="o", label=label)
+    sizes = sorted({result.num for result in results})
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.set_xticks([], minor=True)
+    axes.set(xlabel="slots", ylabel="slot-steps a second")
+    axes.set_title(name, parse_math=False)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=120)
 
 
 def _as_words(facts: dict[str, Any]) -> str:
@@ -71,6 +113,7 @@ def _cells(result: Measurement) -> dict[str, str]:
     return {
         "slots": f"{result.num:,}",
         "worlds": f"{result.worlds:,}",
+        "workers": str(result.workers),
         "warm-up": _duration(result.warmup_seconds),
         "create": _duration(result.create_seconds),
         "restart": _duration(result.restart_seconds),

@@ -1,5 +1,6 @@
 """`make`: any env, by name."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,6 +36,14 @@ ENTRIES = {
         {"chase": "gym3x.games.haxball.chaser:chase_ball"},
     ),
 }
+FAMILIES = {
+    "gym/<id>": Entry(
+        "gym3x.adapters.from_gym:make_gym", "Any Gymnasium env, with its own options too", (1, 16)
+    ),
+    "procgen/<game>": Entry("gym3x.libenv.procgen:make_procgen", "OpenAI's own Procgen", (1, 64)),
+}
+"""Names whose maker is first given the part after the slash."""
+ANY_FUNCTION = "package.module:function"
 
 
 def make(name: str, num: int | None = None, seed: int | None = None, **options: Any) -> Env:
@@ -45,10 +54,13 @@ def make(name: str, num: int | None = None, seed: int | None = None, **options: 
     >>> make("identity", 4, seed=0, episode_len=10)
     IdentityEnv(num=4)
     """
-    maker = find_func(find_entry(name).path)
+    entry = find_entry(name)
+    maker = find_func(entry.path)
+    if entry in FAMILIES.values():
+        maker = functools.partial(maker, name.partition("/")[2])
     if num is not None:
         options["num"] = num
-    if seed is not None or name in ENTRIES:
+    if seed is not None or entry.path != name:
         options["seed"] = seed
     known = inspect.signature(maker).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
@@ -65,14 +77,21 @@ class UnknownOptionError(TypeError, ValueError):
 
 
 def find_entry(name: str) -> Entry:
-    if isinstance(name, str) and ":" in name:
-        return Entry(name)
-    if not isinstance(name, str) or name not in ENTRIES:
-        raise ValueError(describe_unknown("env", name, [*ENTRIES, "package.module:function"]))
-    return ENTRIES[name]
+    if isinstance(name, str):
+        if name in ENTRIES:
+            return ENTRIES[name]
+        for pattern, entry in FAMILIES.items():
+            if name.startswith(pattern.partition("<")[0]):
+                return entry
+        if ":" in name:
+            return Entry(name)
+    raise ValueError(describe_unknown("env", name, [*ENTRIES, *FAMILIES, ANY_FUNCTION]))
 
 
 def default_options(maker: Callable[..., Any]) -> dict[str, Any]:
     """A maker's options, other than `num` and `seed`, with their defaults."""
-    parameters = inspect.signature(maker).parameters
-    return {name: p.default for name, p in parameters.items() if name not in ("num", "seed")}
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(maker).parameters.items()
+        if name not in ("num", "seed") and parameter.default is not parameter.empty
+    }

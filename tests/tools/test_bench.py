@@ -35,6 +35,20 @@ def test_json_has_the_setup_the_machine_and_a_row_a_size():
         assert 0 < row["median_step_seconds"] <= row["p99_step_seconds"]
 
 
+def test_workers_are_timed_and_one_setting_recommended():
+    words = "--num", "4", "--workers", "0,2", "--policy-seconds", "0.001", "--format", "json"
+    report = json.loads(bench("haxball", *words))
+    assert [(row["workers"], row["worlds"]) for row in report["results"]] == [(0, 2), (2, 2)]
+    assert all(row["step_seconds"] >= 0.001 for row in report["results"])
+    assert report["best"] in report["results"]
+
+
+def test_a_plot_is_saved(tmp_path):
+    pytest.importorskip("matplotlib")
+    bench("gym/CartPole-v1", "--plot", str(tmp_path / "rates.png"))
+    assert (tmp_path / "rates.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_other_formats():
     rows = csv.DictReader(io.StringIO(bench("timing", "--format", "csv", "--simulation-only")))
     assert [row["num"] for row in rows] == ["1", "64"]

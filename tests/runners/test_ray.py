@@ -1,0 +1,82 @@
+"""On a real cluster of two nodes, both on loopback."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+import pytest
+from support.envs import WalkEnv
+from support.faulty import FaultyEnv
+from support.helpers import assert_same, play
+
+import gym3x
+from gym3x.testing import check_env
+
+# Before Ray is imported: stay on loopback, and report nothing to anyone.
+os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+ray = pytest.importorskip("ray")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore"),  # Ray leaves files and processes for the collector
+]
+NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 80 * 2**20}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from ray.cluster_utils import Cluster
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+        # Even with the dashboard and statistics off, this process would ask clouds' metadata
+        # servers where it is running. Actors do not need it.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        cluster = Cluster(initialize_head=True, head_node_args={**NODE, "include_dashboard": False})
+        assert "dashboard" not in cluster.head_node.all_processes
+        cluster.add_node(**NODE)
+        ray.init(address=cluster.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+        yield cluster
+        ray.shutdown()
+        cluster.shutdown()
+
+
+def test_results_are_the_pools(cluster):
+    env_fns = [lambda env_id: WalkEnv(2, seed=2 * env_id)] * 2
+    with gym3x.RayEnv(env_fns) as env, gym3x.PoolEnv(env_fns) as pool:
+        assert_same(play(env), play(pool))
+        env.restart()
+        check_env(env, steps=10)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("raise", "boom"), ("kill", "lost"), ("hang", "timed out")]
+)
+def test_faults_name_the_worker(cluster, fault, cause, tmp_path):
+    env_fns = [partial(FaultyEnv, "none", tmp_path / "closed"), partial(FaultyEnv, fault)]
+    with gym3x.RayEnv(env_fns, timeout=2 if fault == "hang" else None) as env:
+        env.act([0, 0, 2, 0])
+        for call in (env.observe, env.get_info):
+            with pytest.raises(gym3x.SubprocError, match=rf"worker 1 \(slots 2-3\).*{cause}"):
+                call()
+    assert (tmp_path / "closed").exists()
+
+
+def test_close_reports_a_failure_in_the_last_act(cluster):
+    env = gym3x.RayEnv([partial(FaultyEnv, "raise")])
+    env.act([2, 0])
+    with pytest.raises(gym3x.SubprocError, match="boom"):
+        env.close()
+
+
+def test_the_loss_of_a_node(cluster):
+    class Located(WalkEnv):
+        def node(self):
+            return [ray.get_runtime_context().get_node_id()] * self.num
+
+    with gym3x.RayEnv([partial(Located, 1)] * 4) as env:
+        nodes = env.callmethod("node")
+        (doomed,) = cluster.worker_nodes
+        assert len(set(nodes)) == 2
+        cluster.remove_node(doomed, allow_graceful=False)
+        with pytest.raises(gym3x.SubprocError, match="was lost") as raised:
+            play(env, 1000)
+        assert nodes[int(str(raised.value).split()[1])] == doomed.node_id

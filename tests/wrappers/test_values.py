@@ -1,0 +1,136 @@
+"""What each wrapper does, on scripted steps."""
+
+import numpy as np
+import pytest
+from support.envs import WalkEnv
+from support.helpers import assert_same, play
+
+import gym3x
+from gym3x.testing import IdentityEnv, TimingEnv
+from gym3x.types import Discrete, Real, TensorType
+
+
+def script(env, actions):
+    """For one slot: each step's reward, the step number seen, and that of any final observation."""
+    rows = []
+    for action in actions:
+        env.act(action)
+        rew, ob, _ = env.observe()
+        rows.append(
+            (rew[0], ob[0, ..., 0].tolist(), *env.get_endings().final_ob[:, ..., 0].tolist())
+        )
+    return rows
+
+
+def test_frames_never_cross_an_ending():
+    rows = script(gym3x.FrameStackWrapper(WalkEnv(1), 3), [0, 0, 2, 0])
+    assert rows == [(0, [0, 0, 1]), (0, [0, 1, 2]), (2, [0, 0, 0], [1, 2, 3]), (0, [0, 0, 1])]
+
+
+def test_a_delayed_action_is_dropped_at_the_ending():
+    env = gym3x.DelayWrapper(WalkEnv(1), ac_delay=2, initial_action=1)
+    assert [row[0] for row in script(env, [0, 2, 2, 2, 0, 0, 0])] == [1, 1, 0, 2, 1, 1, 0]
+
+
+def test_a_delayed_observation_starts_with_the_first():
+    rows = script(gym3x.DelayWrapper(WalkEnv(1), ob_delay=2), [0, 0, 0, 2, 0])
+    assert rows == [(0, 0), (0, 0), (0, 1), (2, 0, 2), (0, 0)]
+
+
+def test_pending_rewards_are_paid_at_the_ending():
+    env = gym3x.DelayWrapper(WalkEnv(1), rew_delay=2)
+    assert [row[0] for row in script(env, [1, 1, 1, 2, 0, 0, 0])] == [0, 0, 1, 4, 0, 0, 0]
+
+
+def test_random_delays_cover_their_range_and_change_by_episode():
+    env, seen = gym3x.DelayWrapper(WalkEnv(300), ob_delay=(1, 3), seed=0), []
+    for _ in range(2):
+        for _ in range(5):
+            env.act(np.zeros(300, int))
+        seen.append(5 - env.get_endings().final_ob[:, 0])
+    assert np.bincount(seen[0].astype(int)) == pytest.approx([0, 100, 100, 100], abs=25)
+    assert 0.2 < np.mean(seen[0] == seen[1]) < 0.5
+
+
+def test_a_repeat_keeps_an_ending_part_way():
+    env = gym3x.ActionRepeatWrapper(WalkEnv(1), 3)
+    assert script(env, [1, 1]) == [(3, 3), (2, 0, 5)]
+    assert (env.get_endings().truncated.tolist(), env.get_info()) == ([True], [{"length": 5}])
+    assert script(env, [2, 0]) == [(2, 0, 1), (0, 3)]
+
+
+def test_a_real_ending_beats_the_limit():
+    env = gym3x.EpisodeStatsWrapper(gym3x.TimeLimitWrapper(WalkEnv(2), 2))
+    env.act([1, 1])
+    env.act([1, 2])
+    endings = env.get_endings()
+    assert (endings.truncated.tolist(), endings.final_ob[:, 0].tolist()) == ([True, False], [2, 2])
+    assert env.observe()[0].tolist() == [1, 2]
+    assert [info["episode"] for info in env.get_info()] == [{"r": 2, "l": 2}, {"r": 3, "l": 2}]
+    assert (list(env.returns), list(env.lengths), env.episodes) == ([2, 3], [2, 2], 2)
+
+
+def test_pictures_stack_along_their_channels():
+    inner = IdentityEnv(TensorType(Discrete(256, "uint8"), (5, 6, 3)), 9, num=2)
+    env, frames = gym3x.FrameStackWrapper(inner, 2), []
+    for _ in range(3):
+        env.act(frames[-1] if frames else inner.observe()[1])
+        frames.append(inner.observe()[1])
+    assert_same(env.observe()[1], np.concatenate(frames[-2:], axis=-1))
+    assert_same(gym3x.ChannelFirstWrapper(inner).observe()[1], frames[-1].transpose(0, 3, 1, 2))
+
+
+@pytest.mark.parametrize("wrap", [gym3x.NormalizeObservationWrapper, gym3x.NormalizeRewardWrapper])
+def test_statistics_can_be_saved_and_frozen(wrap, tmp_path):
+    training, evaluation = wrap(WalkEnv()), wrap(WalkEnv(), frozen=True)
+    play(training)
+    training.save(tmp_path / "statistics")
+    evaluation.load(tmp_path / "statistics")
+    training.frozen = True
+    for env in (training, evaluation):
+        env.restart(seed=1)
+    assert_same(play(evaluation), play(training))
+    assert_same(evaluation.get_statistics(), dict(np.load(tmp_path / "statistics")))
+    with pytest.raises(ValueError, match="shapes"):
+        gym3x.NormalizeObservationWrapper(TimingEnv()).load(tmp_path / "statistics")
+
+
+def test_the_profile_accounts_for_all_the_time():
+    env = gym3x.ProfileWrapper(TimingEnv(num=4, cpu_seconds=0.001, delay_seconds=0.002))
+    for _ in range(3):
+        env.observe()
+        gym3x.core.spinning.spin(0.001)
+        env.act(None)
+    report = env.report()
+    assert (report.calls, report.slot_steps) == ({"observe": 3, "act": 3}, 12)
+    assert report.seconds["act"] >= 3 * 0.006
+    assert report.caller_seconds >= 3 * 0.001
+    assert "your code" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "reason"),
+    [
+        (gym3x.GrayscaleWrapper, "pictures"),
+        (lambda env: gym3x.ResizeWrapper(env, 0, 5), "height"),
+        (gym3x.ClipActionWrapper, "Real actions"),
+        (lambda env: gym3x.DelayWrapper(env, ac_delay=(3, 1)), "ac_delay"),
+        (lambda env: gym3x.DelayWrapper(env, initial_action=7), "initial_action"),
+        (lambda env: gym3x.FrameStackWrapper(env, 0), "n must"),
+        (lambda _: gym3x.RescaleActionWrapper(IdentityEnv(TensorType(Real(), ()))), "finite"),
+    ],
+)
+def test_bad_arguments(wrap, reason):
+    with pytest.raises(ValueError, match=reason):
+        wrap(WalkEnv())
+
+
+def test_tensors_in_and_out():
+    torch = pytest.importorskip("torch")
+    env = gym3x.TorchWrapper(WalkEnv())
+    env.act(torch.tensor([0, 2, 1]))
+    assert [part.dtype for part in env.observe()] == [torch.float32, torch.float32, torch.bool]
+    assert env.get_endings().final_ob[:, 0].tolist() == [1]
+    env.restart(env.observe()[2])
+    assert gym3x.TorchWrapper(TimingEnv(), "meta").observe()[1].device.type == "meta"
+    gym3x.TorchWrapper(IdentityEnv(TensorType(Real(), ()))).act(torch.ones(1, requires_grad=True))
