@@ -73,23 +73,55 @@ Wrap = Callable[[Any], Any]
 UNIT = np.ones(4, np.float32)
 CASES: dict[str, tuple[Any, Wrap, Wrap]] = {
     "Pass-through": (VECTOR, gym3x.Wrapper, gymnasium.vector.VectorWrapper),
-    "Normalize observation": (VECTOR, gym3x.NormalizeObservationWrapper, vector.NormalizeObservation),
+    "Normalize observation": (
+        VECTOR,
+        gym3x.NormalizeObservationWrapper,
+        vector.NormalizeObservation,
+    ),
     "Normalize reward": (VECTOR, gym3x.NormalizeRewardWrapper, vector.NormalizeReward),
     "Episode statistics": (VECTOR, gym3x.EpisodeStatsWrapper, vector.RecordEpisodeStatistics),
     "Clip action": (VECTOR, gym3x.ClipActionWrapper, vector.ClipAction),
-    "Rescale action": (VECTOR, gym3x.RescaleActionWrapper, lambda e: vector.RescaleAction(e, -UNIT, UNIT)),
+    "Rescale action": (
+        VECTOR,
+        gym3x.RescaleActionWrapper,
+        lambda e: vector.RescaleAction(e, -UNIT, UNIT),
+    ),
     "Flatten": (NESTED, gym3x.FlattenObservationWrapper, vector.FlattenObservation),
     "Torch": (VECTOR, gym3x.TorchWrapper, lambda e: vector.NumpyToTorch(e)),
     "Grey 64x64": (SMALL, gym3x.GrayscaleWrapper, vector.GrayscaleObservation),
-    "Resize 210x160x3 to 84x84": (ATARI, lambda e: gym3x.ResizeWrapper(e, 84, 84), lambda e: vector.ResizeObservation(e, (84, 84))),
-    "Resize 64x64x3 to 32x32": (SMALL, lambda e: gym3x.ResizeWrapper(e, 32, 32), lambda e: vector.ResizeObservation(e, (32, 32))),
-}  # fmt: skip
+    "Resize 210x160x3 to 84x84": (
+        ATARI,
+        lambda e: gym3x.ResizeWrapper(e, 84, 84),
+        lambda e: vector.ResizeObservation(e, (84, 84)),
+    ),
+    "Resize 64x64x3 to 32x32": (
+        SMALL,
+        lambda e: gym3x.ResizeWrapper(e, 32, 32),
+        lambda e: vector.ResizeObservation(e, (32, 32)),
+    ),
+}
 FOR_ONE_ENV: dict[str, tuple[Any, Wrap, Wrap]] = {
-    "Stack 4 vectors": (VECTOR, partial(gym3x.FrameStackWrapper, n=4), partial(single.FrameStackObservation, stack_size=4)),
-    "Stack 4 of 84x84x1": (GREY, partial(gym3x.FrameStackWrapper, n=4), partial(single.FrameStackObservation, stack_size=4)),
-    "Delay observation": (VECTOR, partial(gym3x.DelayWrapper, ob_delay=2), partial(single.DelayObservation, delay=2)),
-    "Time limit": (VECTOR, partial(gym3x.TimeLimitWrapper, max_steps=10**9), partial(single.TimeLimit, max_episode_steps=10**9)),
-}  # fmt: skip
+    "Stack 4 vectors": (
+        VECTOR,
+        partial(gym3x.FrameStackWrapper, n=4),
+        partial(single.FrameStackObservation, stack_size=4),
+    ),
+    "Stack 4 of 84x84x1": (
+        GREY,
+        partial(gym3x.FrameStackWrapper, n=4),
+        partial(single.FrameStackObservation, stack_size=4),
+    ),
+    "Delay observation": (
+        VECTOR,
+        partial(gym3x.DelayWrapper, ob_delay=2),
+        partial(single.DelayObservation, delay=2),
+    ),
+    "Time limit": (
+        VECTOR,
+        partial(gym3x.TimeLimitWrapper, max_steps=10**9),
+        partial(single.TimeLimit, max_episode_steps=10**9),
+    ),
+}
 
 
 def added_microseconds(name: str, seconds: float) -> list[float]:

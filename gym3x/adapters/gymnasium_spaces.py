@@ -1,5 +1,6 @@
 """Gymnasium's spaces as ours, and back, without loss."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -34,30 +35,46 @@ def from_gym_space(space: Any) -> ValType:
     raise TypeError(f"{space!r} is not a space with a fixed shape, so it cannot be batched")
 
 
-def to_gym_space(space: ValType) -> spaces.Space[Any]:
-    """The Gymnasium space that `space` describes."""
+def to_gym_space(space: ValType, library: Any = spaces) -> Any:
+    """The Gymnasium space that `space` describes, or gym's if `library` is `gym.spaces`."""
     space = as_space(space)
     if isinstance(space, TupleType):
-        return spaces.Tuple([to_gym_space(part) for part in space.values()])
+        return library.Tuple([to_gym_space(part, library) for part in space.values()])
     if isinstance(space, DictType):
-        return spaces.Dict([(key, to_gym_space(part)) for key, part in space.items()])
+        return library.Dict([(key, to_gym_space(part, library)) for key, part in space.items()])
     assert isinstance(space, TensorType)
     eltype, shape = space.eltype, space.shape
     dtype: Any = eltype.dtype.type
     if isinstance(eltype, Discrete):
         is_plain = type(eltype.n) is int and not np.any(eltype.start)
         fits_dtype = np.all(eltype.n <= np.iinfo(dtype).max)
+        # Older classes lack `start` and `dtype`, so pass them only where they say something.
+        options = {"start": np.full(shape, eltype.start, dtype)[()]} if np.any(eltype.start) else {}
         if is_plain and shape and (eltype.n, dtype) == (2, np.int8):
-            return spaces.MultiBinary(shape[0] if len(shape) == 1 else shape)
+            return library.MultiBinary(shape[0] if len(shape) == 1 else shape)
         if fits_dtype and not shape:
-            options = {} if dtype is np.int64 else {"dtype": dtype}  # new in Gymnasium 1.2.1
-            return spaces.Discrete(eltype.n, start=eltype.start, **options)
+            if dtype is not np.int64 and "dtype" in inspect.signature(library.Discrete).parameters:
+                options["dtype"] = dtype
+            return library.Discrete(eltype.n, **options)
         if fits_dtype and not (is_plain and dtype is np.uint8):
-            n, start = np.full(shape, eltype.n, dtype), np.full(shape, eltype.start, dtype)
-            return spaces.MultiDiscrete(n, dtype, start=start)
+            return library.MultiDiscrete(np.full(shape, eltype.n, dtype), dtype, **options)
+    return to_box(space, library)
+
+
+def to_box(space: TensorType, library: Any = spaces) -> Any:
+    """The Box that holds the values of `space`, whatever its element type."""
+    eltype, shape = space.eltype, space.shape
     shift = eltype.start if isinstance(eltype, Discrete) else 0
-    low, high = (np.full(shape, bound + shift, dtype) for bound in (eltype.low, eltype.high))
-    return spaces.Box(low, high, shape, dtype)
+    low, high = (np.full(shape, bound + shift, eltype.dtype) for bound in (eltype.low, eltype.high))
+    return library.Box(low, high, shape, eltype.dtype.type)
+
+
+def from_zero(space: TensorType) -> TensorType:
+    """`space` without a `start`, for the learners that count every choice from 0, as we do."""
+    eltype = space.eltype
+    if isinstance(eltype, Discrete):
+        return TensorType(Discrete(eltype.n, eltype.dtype_name), space.shape)
+    return space
 
 
 def _box_eltype(box: Any) -> Real | Discrete | Integer:

@@ -55,7 +55,7 @@ def _also(builtin: str) -> type[SubprocError]:
 
 
 class Patience:
-    """Ends a wait at its time limit. With no limit, it says now and then who is being waited for."""
+    """Ends a wait at its time limit. With no limit, it says now and then who is awaited."""
 
     def __init__(self, doing: str, limit: float | None, since: float) -> None:
         self._doing, self._limit, self._since = doing, limit, since

@@ -41,12 +41,12 @@ class PoolEnv(RemoteEnv):
     `SubprocError`. Lambdas and closures work, and a script needs no `__main__` guard.
 
     Args:
-        env_fns: each makes a gym3-style env, and is given its index if it has an `env_id` parameter.
+        env_fns: each makes a gym3-style env, and gets its index if it takes `env_id`.
         workers: processes, which share the envs evenly. The default is one a usable core.
         timeout: the seconds that a step, or any other call, may take.
         start_serially: make one env at a time, for simulators that cannot start together.
-        start_timeout: the seconds that starting may take. With a `timeout`, the default is ten times
-            that, and at least 60.
+        start_timeout: the seconds that starting may take. With a `timeout`, the default is ten
+            times that, and at least 60.
     """
 
     def __init__(

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from gymnasium.utils import env_checker
 from support.helpers import assert_same, play, python
 from support.libenv import RECORDED_DIGEST, digest_of_games, procgen_or_skip
 
@@ -147,3 +148,28 @@ def test_exits_cleanly_in_mid_step_and_imports_neither_package():
     """
     done = python(script)
     assert (done.stdout, done.stderr) == ("set()\n", "")
+
+
+def test_by_name():
+    by_name = gym3x.make("procgen/heist", 2, seed=1, distribution_mode="easy")
+    assert_same(play(by_name), play(make_procgen("heist", 2, 1, distribution_mode="easy")))
+    assert_same(play(gym3x.make("procgen/maze", rand_seed=1)), play(make_procgen("maze", seed=1)))
+    with pytest.raises(ValueError, match="Did you mean 'num_levels'"):
+        gym3x.make("procgen/heist", num_level=3)
+    with pytest.raises(ValueError, match="Did you mean .*heist'"):
+        gym3x.make("procgen/hiest")
+
+
+def test_passes_gymnasiums_checker():
+    env_checker.check_env(gym3x.ToGymnasiumEnv(make_procgen("coinrun")), skip_render_check=True)
+
+
+def test_stable_baselines3_sees_the_same_steps():
+    pytest.importorskip("stable_baselines3")
+    venv, bare = gym3x.ToSB3VecEnv(make_procgen("starpilot", 2)), make_procgen("starpilot", 2, 3)
+    venv.seed(3)
+    assert_same(venv.reset(), bare.observe()[1])
+    for action in np.random.default_rng(0).integers(15, size=(200, 2)):
+        ob, rew, done, _ = venv.step(action)
+        bare.act(action)
+        assert_same((rew, ob, done), bare.observe())

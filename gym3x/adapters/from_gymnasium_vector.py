@@ -1,0 +1,156 @@
+"""A Gymnasium vector env as a gym3x env."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import (
+    AsyncVectorEnv,
+    AutoresetMode,
+    SyncVectorEnv,
+    VectorEnv,
+    VectorObservationWrapper,
+    VectorWrapper,
+)
+from numpy.typing import ArrayLike
+
+from gym3x import types_np
+from gym3x.adapters.episodes import Infos
+from gym3x.adapters.fillers import with_rows
+from gym3x.adapters.gymnasium_spaces import from_gym_space
+from gym3x.adapters.gymnasium_values import to_gym_values
+from gym3x.adapters.outside_env import OutsideEnv, own_infos, same_for_all
+from gym3x.adapters.to_gymnasium_vector import ToGymnasiumVectorEnv, as_autoreset_mode
+from gym3x.adapters.vector_infos import mask_of, split_infos
+from gym3x.core.endings import Endings
+from gym3x.core.env import chosen_slots
+from gym3x.core.foreign import as_env
+from gym3x.core.options import whole_number
+from gym3x.types import Tree
+from gym3x.types_np import Array
+
+# Wrappers with a reset of their own, RecordEpisodeStatistics included, clear every sub-env's state.
+_RESETS_THAT_KEEP_A_MASK = (VectorWrapper.reset, VectorObservationWrapper.reset)
+
+
+class FromGymnasiumVectorEnv(OutsideEnv):
+    """A `gymnasium.vector.VectorEnv` in any autoreset mode, with one slot a sub-env.
+
+    Restarts, and exact `NEXT_STEP` episodes, need a vector env that can reset chosen sub-envs, as
+    `SyncVectorEnv` and `AsyncVectorEnv` can. Any other in `NEXT_STEP` needs `filler_steps=True`.
+    Each episode then ends one step late: its final observation is shown like any other, and the
+    next action is ignored and pays 0.
+
+    >>> import gymnasium
+    >>> FromGymnasiumVectorEnv(gymnasium.make_vec("CartPole-v1", 3, "sync"), seed=0).num
+    3
+    """
+
+    def __init__(
+        self, vector_env: Any, seed: int | None = None, filler_steps: bool = False
+    ) -> None:
+        if not isinstance(vector_env, VectorEnv):
+            raise TypeError(f"expected a gymnasium.vector.VectorEnv, not {vector_env!r}")
+        super().__init__(
+            from_gym_space(vector_env.single_observation_space),
+            from_gym_space(vector_env.single_action_space),
+            vector_env.num_envs,
+        )
+        self.vector_env = vector_env
+        if isinstance(ours := vector_env.unwrapped, ToGymnasiumVectorEnv):
+            source = as_env(ours.env)  # its worlds can only be reset whole
+            self.group_size, self.teams = source.group_size, source.teams
+        mode = as_autoreset_mode(vector_env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._obstacle = None if self.num == 1 else _ignores_masks(vector_env, mode)
+        self.can_restart = self._obstacle is None
+        self._is_same_step = mode is AutoresetMode.SAME_STEP
+        self._ends_late = not (self._is_same_step or self.can_restart)
+        if self._ends_late and not (filler_steps and mode is AutoresetMode.NEXT_STEP):
+            raise ValueError(
+                f"{self._obstacle} may not reset single sub-envs, which {mode.name} needs for "
+                'exact episodes. Use a plain make_vec(..., vectorization_mode="sync"), or SAME_STEP'
+                "; or, in NEXT_STEP, pass filler_steps=True to end each episode on an ignored step"
+            )
+        self._to_outside = to_gym_values(self.ac_space)
+        self._due = self._no_endings  # the late endings that the next step will show
+        self._due_infos: Infos = []
+        self._restart(np.arange(self.num), seed)
+
+    def act(self, ac: Tree) -> None:
+        ac = self._to_outside(types_np.copy(self._check_action(ac)))
+        obs, rew, terminated, truncated, joined = self.vector_env.step(ac)
+        rew, terminated = np.array(rew), np.asarray(terminated, bool)
+        ob, infos = self._read_batch(obs), self._split(joined)
+        slots = np.flatnonzero(terminated | np.asarray(truncated, bool))
+        endings, last_infos = self._no_endings, []
+        if len(slots):
+            ended = [infos[slot] for slot in slots.tolist()]
+            if self._is_same_step:
+                final_ob = self._read_rows([info.pop("final_obs") for info in ended])
+                last_infos = [info.pop("final_info", {}) for info in ended]
+            else:
+                final_ob, last_infos = types_np.take(ob, slots), own_infos(ended)
+            endings = Endings.of(slots, final_ob, truncated=~terminated[slots])
+        if self._ends_late:
+            endings, self._due = self._due, endings
+            last_infos, self._due_infos = self._due_infos, last_infos
+        elif endings and not self._is_same_step:
+            infos = own_infos(infos)
+            new_ob, new_infos = self._reset(slots, None)
+            ob = with_rows(ob, slots, types_np.take(new_ob, slots))
+            for slot in slots.tolist():
+                infos[slot] = new_infos[slot]
+        for slot, last_info in zip(endings.slots.tolist(), last_infos):
+            infos[slot] = {**infos[slot], **last_info}
+        self._show_step(rew, ob, infos, endings)
+
+    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
+        if self._obstacle:
+            raise NotImplementedError(
+                f"FromGymnasiumVectorEnv cannot restart: {self._obstacle} may not reset single "
+                "sub-envs"
+            )
+        if len(chosen := chosen_slots(self, slots)):
+            self._restart(chosen, seed)
+
+    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        inner = self.vector_env.unwrapped
+        if isinstance(inner, ToGymnasiumVectorEnv):
+            return inner.env.callmethod(method, *args, **kwargs)
+        # Ask first, because an error in a worker shuts an AsyncVectorEnv down.
+        is_stock = isinstance(inner, (SyncVectorEnv, AsyncVectorEnv))
+        if not (is_stock and all(inner.call("has_wrapper_attr", method))):  # type: ignore[attr-defined]
+            raise AttributeError(f"the sub-envs of {inner!r} offer no method {method!r}")
+        one_args, one_kwargs = same_for_all(method, args, kwargs)
+        return list(inner.call(method, *one_args, **one_kwargs))  # type: ignore[attr-defined]
+
+    def render(self, slot: int = 0) -> Array:
+        slot = whole_number("slot", slot, 0, self.num - 1)
+        frames = self.vector_env.render() if self.vector_env.render_mode == "rgb_array" else None
+        return super().render(slot) if frames is None else np.array(frames[slot])
+
+    def close(self) -> None:
+        self.vector_env.close()
+
+    def _restart(self, slots: Array, seed: int | None) -> None:
+        seed = None if seed is None else whole_number("seed", seed)
+        self._show_restart(slots, *self._reset(slots, seed))
+
+    def _reset(self, slots: Array, seed: int | None) -> tuple[Tree, Infos]:
+        options = None if len(slots) == self.num else {"reset_mask": mask_of(slots, self.num)}
+        obs, joined = self.vector_env.reset(seed=seed, options=options)
+        return self._read_batch(obs), self._split(joined)
+
+    def _split(self, joined: dict[str, Any] | Infos) -> Infos:
+        if isinstance(joined, list):  # as DictInfoToList gives them
+            return [dict(info) for info in joined]
+        return split_infos(joined, self.num)
+
+
+def _ignores_masks(layer: Any, mode: AutoresetMode) -> str | None:
+    """The name of a layer that cannot be trusted with a `reset_mask`, if there is one."""
+    if mode is AutoresetMode.DISABLED:  # whose whole contract is to honour it
+        return None
+    while isinstance(layer, VectorWrapper) and type(layer).reset in _RESETS_THAT_KEEP_A_MASK:
+        layer = layer.env
+    is_known = isinstance(layer, (SyncVectorEnv, AsyncVectorEnv, ToGymnasiumVectorEnv))
+    return None if is_known else type(layer).__name__

@@ -1,0 +1,179 @@
+"""A batch as a Stable-Baselines3 VecEnv."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym3x.adapters.episodes import Driver, Infos, warn_of_options
+from gym3x.adapters.flat_actions import FlatActions
+from gym3x.adapters.gymnasium_spaces import from_zero, to_box, to_gym_space
+from gym3x.adapters.pictures import checked_render_mode, pictures
+from gym3x.core.extras import needs_extra
+from gym3x.core.options import finite_number, whole_number
+from gym3x.types import DictType, TensorType, Tree, ValType
+from gym3x.types_np import Array
+
+with needs_extra("sb3"):
+    from stable_baselines3.common.vec_env import VecEnv
+
+Indices = int | Iterable[int] | None
+DEFAULT_ACTION_BOUND = 10.0
+
+
+class ToSB3VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
+    """A Stable-Baselines3 `VecEnv` with one env a slot. Add `VecMonitor` for episode logs.
+
+    Spaces take the forms that its policies accept: choices count from 0, nested observations become
+    one Dict with keys such as "a/b", and an action becomes one Discrete, MultiDiscrete or Box.
+
+    Args:
+        env: any env. One that cannot restart can be reset only while it is untouched.
+        action_bound: stands in where a Real action has no bound, which Stable-Baselines3 needs.
+            If one is needed and none is given, it is 10, with a warning.
+        render_mode: "rgb_array" or None.
+    """
+
+    def __init__(
+        self, env: Any, action_bound: float | None = None, render_mode: str | None = "rgb_array"
+    ) -> None:
+        self.env = env
+        self._driver = Driver(env, "ToSB3VecEnv")
+        inner = self._driver.env
+        self.render_mode = checked_render_mode(render_mode)
+        self._actions = FlatActions(inner.ac_space, inner.num, "Stable-Baselines3")
+        action_space = self._actions.gym_space
+        if isinstance(action_space, spaces.Box) and not action_space.is_bounded():
+            action_space = _bounded(action_space, action_bound)
+        parts = {name: _policy_input(part) for name, part in _named_leaves(inner.ob_space)}
+        self._shapes = {name: part.shape for name, part in parts.items()}
+        self._is_dict = isinstance(inner.ob_space, DictType)
+        ob_space = spaces.Dict(list(parts.items())) if self._is_dict else parts[""]
+        super().__init__(inner.num, ob_space, action_space)
+
+    def reset(self) -> Any:
+        seed = self._seeds[0]
+        if seed is not None and not self._driver.env.can_restart:
+            # No error, because an algorithm's `seed` is also the only way to seed its network.
+            warnings.warn(f"{self.env!r} cannot restart, so the seed misses it", stacklevel=2)
+            seed = None
+        warn_of_options(next(filter(None, self._options), None))
+        ob = self._driver.reset(seed)
+        self.reset_infos = self._driver.reset_infos()
+        self._reset_seeds()
+        self._reset_options()
+        return self._values(ob)
+
+    def step_async(self, actions: Array) -> None:
+        self._driver.act(self._actions.read(actions, (self.num_envs,)))
+
+    def step_wait(self) -> tuple[Any, Array, Array, Infos]:
+        transition = self._driver.transition()
+        infos = self._driver.done_infos(endings := transition.endings)
+        if endings:
+            final = self._values(endings.final_ob)
+            if self._is_dict:
+                final = [dict(zip(final, row)) for row in zip(*final.values())]
+            for slot, final_ob in zip(endings.slots.tolist(), final):
+                infos[slot]["terminal_observation"] = final_ob
+        # The algorithms add bootstrapped values to the rewards in place.
+        return self._values(transition.ob), transition.rew.copy(), transition.done(), infos
+
+    def close(self) -> None:
+        self._driver.env.close()
+
+    def get_images(self) -> list[Array]:
+        return pictures(self._driver.env)
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        """The attribute of the outermost layer that has it, once for each chosen slot."""
+        return [getattr(self._holder_of(attr_name), attr_name)] * len(self._chosen(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        self._require_all(indices, f"set {attr_name}")
+        setattr(self._holder_of(attr_name), attr_name, value)
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any
+    ) -> list[Any]:
+        """`callmethod`, with the same arguments for every slot. `indices` picks among results."""
+        chosen, num = self._chosen(indices), self.num_envs
+        if method_args or method_kwargs:
+            self._require_all(chosen, f"pass arguments to {method_name}")
+        results = self._driver.env.callmethod(
+            method_name,
+            *[[value] * num for value in method_args],
+            **{name: [value] * num for name, value in method_kwargs.items()},
+        )
+        return [None if results is None else results[slot] for slot in chosen]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        is_wrapped = any(isinstance(layer, wrapper_class) for layer in self._layers())
+        return [is_wrapped] * len(self._chosen(indices))
+
+    def _values(self, ob: Tree) -> Any:
+        # Writable, or torch warns of every tensor that it makes from one.
+        parts = {
+            name: (array if array.flags.writeable else array.copy()).reshape(
+                len(array), *self._shapes[name]
+            )
+            for name, array in _named_leaves(ob)
+        }
+        return parts if self._is_dict else parts[""]
+
+    def _layers(self) -> Iterator[Any]:
+        layer = self.env
+        while layer is not None:
+            yield layer
+            layer = getattr(layer, "env", None)
+
+    def _holder_of(self, name: str) -> Any:
+        if name in ("render_mode", "observation_space", "action_space"):
+            return self
+        return next((layer for layer in self._layers() if hasattr(layer, name)), self.env)
+
+    def _chosen(self, indices: Indices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        given = indices if isinstance(indices, Iterable) else [indices]
+        return [whole_number("index", i, -self.num_envs, self.num_envs - 1) for i in given]
+
+    def _require_all(self, indices: Indices, what: str) -> None:
+        if len({index % self.num_envs for index in self._chosen(indices)}) != self.num_envs:
+            raise ValueError(f"cannot {what} for only some slots: one env object holds them all")
+
+
+def _named_leaves(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(tree, (dict, DictType)):
+        for key, part in tree.items():
+            yield from _named_leaves(part, f"{name}/{key}" if name else str(key))
+    else:
+        yield name, tree
+
+
+def _policy_input(space: ValType) -> Any:
+    """Policies take neither a Box without an axis nor a MultiDiscrete with several."""
+    assert isinstance(space, TensorType)
+    space = from_zero(space)
+    converted = to_gym_space(space)
+    if isinstance(converted, spaces.Box) and not space.shape:
+        return to_box(TensorType(space.eltype, (1,)))
+    if isinstance(converted, spaces.MultiDiscrete) and space.ndim > 1:
+        return to_box(space)
+    return converted
+
+
+def _bounded(box: spaces.Box, bound: float | None) -> spaces.Box:
+    if bound is None:
+        bound = DEFAULT_ACTION_BOUND
+        warnings.warn(
+            f"Stable-Baselines3 needs bounded actions, so unbounded ones are kept within "
+            f"{bound:g} of zero; choose the limit with ToSB3VecEnv(env, action_bound=...)",
+            stacklevel=3,
+        )
+    bound = finite_number("action_bound", bound, least=1e-30)
+    low = np.where(box.bounded_below, box.low, np.minimum(box.high, 0) - bound)
+    high = np.where(box.bounded_above, box.high, np.maximum(box.low, 0) + bound)
+    return spaces.Box(low.astype(np.float32), high.astype(np.float32))
