@@ -16,6 +16,7 @@ from gym3x.core.cores import usable_cores
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number
 from gym3x.runners.pool import PoolEnv
+from gym3x.runners.split import even_shares
 
 
 class FromGymEnv(GymBatch):
@@ -63,10 +64,9 @@ def vectorize_gym(
     if not (use_subproc and workers):
         return _make_batch(make_one, render_mode, seed, range(num))
     registered = _pickle_registry()
-    shares = [range(num * n // workers, num * (n + 1) // workers) for n in range(workers)]
     env_fns = [
         functools.partial(_make_batch, make_one, render_mode, seed, share, registered)
-        for share in shares
+        for share in even_shares(num, workers)
     ]
     return PoolEnv(env_fns, workers, timeout)
 

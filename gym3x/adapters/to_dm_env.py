@@ -16,7 +16,7 @@ with needs_extra("dm-env"):
     from dm_env import specs
 
 
-class ToDmEnv(dm_env.Environment):  # type: ignore[misc, unused-ignore]
+class ToDmEnv(dm_env.Environment):  # type: ignore[misc]
     """An env with `num == 1`, as a `dm_env.Environment`. `seed` seeds the first episode.
 
     A termination is LAST with discount 0, and a truncation LAST with discount 1.

@@ -11,7 +11,7 @@ from gym3x.types import DictType, Real, TensorType, Tree, ValType, leaves, multi
 from gym3x.types_np import Array
 
 with needs_extra("gym3"):
-    import gym3  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    import gym3
 
 
 class ToGym3Env(gym3.Env):  # type: ignore[misc]

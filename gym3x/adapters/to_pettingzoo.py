@@ -26,7 +26,7 @@ with needs_extra("pettingzoo"):
 ByAgent = dict[Any, Any]
 
 
-class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc, type-arg, unused-ignore]
+class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
     """An env of one world, as a `ParallelEnv` with one agent a slot.
 
     With an `action_mask`, observations are dicts of `observation` and `action_mask`. A `state` is

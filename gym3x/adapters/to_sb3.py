@@ -23,7 +23,7 @@ Indices = int | Iterable[int] | None
 DEFAULT_ACTION_BOUND = 10.0
 
 
-class ToSB3VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
+class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
     """A Stable-Baselines3 `VecEnv` with one env a slot. Add `VecMonitor` for episode logs.
 
     Spaces take the forms that its policies accept: choices count from 0, nested observations become

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import cffi  # type: ignore[import-untyped, unused-ignore]
+import cffi
 
 LIBENV_VERSION = 1
 _NEEDED = ("version", "make", "get_tensortypes", "set_buffers", "observe", "act", "close")

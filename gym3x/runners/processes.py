@@ -77,8 +77,10 @@ class Processes:
         for process in self.running:
             assert process.stdin
             process.stdin.close()
-        for file in (*self.links, self.arrays_file, self._counters_file):
-            file.close()
+        for link in self.links:
+            link.close()
+        self.arrays_file.close()
+        self._counters_file.close()
 
     def end(self) -> None:
         try:

@@ -8,7 +8,7 @@ import cloudpickle
 
 from gym3x.core.options import finite_number
 from gym3x.runners.failures import Failure, SubprocError
-from gym3x.runners.split import Call, Outline, SplitEnv
+from gym3x.runners.split import Call, Outline, SplitEnv, even_shares
 
 EnvFn = Callable[..., Any]
 _SHORTEST_START_LIMIT = 60.0
@@ -29,10 +29,9 @@ class RemoteEnv(SplitEnv):
         if callable(env_fns) or not (pickled := [*map(_pickle_env_fn, enumerate(env_fns))]):
             raise TypeError("env_fns must be a list of one or more functions that each make an env")
         self.workers = min(workers or len(pickled), len(pickled))
-        edges = [len(pickled) * index // self.workers for index in range(self.workers + 1)]
         self._shares = [
-            {env_id: pickled[env_id] for env_id in range(start, stop)}
-            for start, stop in zip(edges, edges[1:])
+            {env_id: pickled[env_id] for env_id in share}
+            for share in even_shares(len(pickled), self.workers)
         ]
         self._names = [_name(n, "env", min(s), max(s)) for n, s in enumerate(self._shares)]
         self._timeout = None if timeout is None else finite_number("timeout", timeout, 1e-3)
@@ -49,9 +48,8 @@ class RemoteEnv(SplitEnv):
         built: list[list[Outline]] = [
             outlines for batch in batches for outlines in self._ask(batch)
         ]
-        SplitEnv(
-            [outline for outlines in built for outline in outlines]
-        )  # a mismatch names its env
+        # Join the envs one by one first, so that a mismatch names its env.
+        SplitEnv([outline for outlines in built for outline in outlines])
         shares = [
             outlines[0]._replace(
                 num=sum(outline.num for outline in outlines),

@@ -112,3 +112,8 @@ class SplitEnv(Env):
         index = next(index for index, span in enumerate(self._spans) if slot < span.stop)
         frame: Array = self._ask({index: Call("render", (slot - self._spans[index].start,))})[0]
         return frame
+
+
+def even_shares(count: int, parts: int) -> list[range]:
+    """`range(count)` cut into `parts` runs whose lengths differ by at most one."""
+    return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

@@ -61,7 +61,8 @@ def benchmark(
 
     Actions are chosen beforehand: at random, or by recording `policy(ob, rng)` from a seeded
     restart, which is then replayed. Each step also computes for `policy_seconds`, as a learner
-    would. `simulation_only` leaves out `observe`. `on_window` is called after each of the `WINDOWS` timed windows.
+    would. `simulation_only` leaves out `observe`. `on_window` is called after each of the
+    `WINDOWS` timed windows.
 
     >>> import gym3x
     >>> benchmark(gym3x.make("identity", 8), seconds=0.01).num

@@ -10,6 +10,7 @@ from gym3x.core.call import find_func
 from gym3x.core.env import Env
 from gym3x.core.options import one_of, whole_number
 from gym3x.runners.pool import PoolEnv
+from gym3x.runners.split import even_shares
 from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar, whole_numbers
 from gym3x.tools.bench import WINDOWS, benchmark
 from gym3x.tools.bench_report import Format, new_plot, print_report, save_plot
@@ -63,7 +64,7 @@ def bench(
             if size is None:  # one world, which tells how many slots a world has
                 sizes += [worlds * results[-1].num for worlds in entry.bench_worlds[1:]]
         progress.stop()
-        setup = {"env": name, "options": options, "workload": workload}
+        setup: dict[str, Any] = {"env": name, "options": options, "workload": workload}
         setup |= {"policy_seconds": policy_seconds, "observing": not simulation_only}
         print_report(setup, results, style)
         if plot:
@@ -83,11 +84,10 @@ def _make_in_pool(
     if spare or worlds < 1:
         raise ValueError(f"--num must be a positive multiple of {group}, not {num}")
     workers = min(workers, worlds)
-    edges = [worlds * index // workers for index in range(workers + 1)]
     env_fns = [
         functools.partial(
-            make, name, (end - start) * group, None if seed is None else seed + start, **options
+            make, name, len(share) * group, None if seed is None else seed + share[0], **options
         )
-        for start, end in zip(edges, edges[1:])
+        for share in even_shares(worlds, workers)
     ]
     return PoolEnv(env_fns, workers)

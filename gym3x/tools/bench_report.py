@@ -46,7 +46,10 @@ def print_report(setup: dict[str, Any], results: Sequence[Measurement], style: F
         report = {**setup, "machine": machine, "results": rows, "best": dataclasses.asdict(best)}
         print(json.dumps(report, indent=2, default=str))
         return
-    advice = f"Recommended: --num {best.num} --workers {best.workers}, at {rate(best.steps_per_second)} steps a second."
+    advice = (
+        f"Recommended: --num {best.num} --workers {best.workers}, "
+        f"at {rate(best.steps_per_second)} steps a second."
+    )
     heading = [_as_words(setup), _as_words(machine)]
     if style is Format.csv:
         print(*heading, advice, sep="\n", file=sys.stderr)  # the file holds numbers only

@@ -163,7 +163,7 @@ class _History:
         self._ring[step % len(self._ring), slots] = batch[slots]
 
     def get(self, steps: Array, slots: Array) -> Array:
-        return self._ring[steps % len(self._ring), slots]
+        return np.asarray(self._ring[steps % len(self._ring), slots])
 
 
 def _as_range(name: str, delay: Delay) -> tuple[int, int]:

@@ -14,8 +14,8 @@ from gym3x.wrappers.bases import StatefulWrapper
 class EpisodeStatsWrapper(StatefulWrapper):
     """Adds `info["episode"] = {"r": return, "l": length}` on the step that ends an episode.
 
-    `returns` and `lengths` hold the last `keep` episodes, and `episodes` counts them all. An episode
-    abandoned by `restart` is not counted, so put this outside `TimeLimitWrapper`.
+    `returns` and `lengths` hold the last `keep` episodes, and `episodes` counts them all. An
+    episode abandoned by `restart` is not counted, so put this outside `TimeLimitWrapper`.
 
     >>> import gym3x
     >>> env = EpisodeStatsWrapper(gym3x.make("identity"))

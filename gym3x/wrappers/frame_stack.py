@@ -17,7 +17,7 @@ from gym3x.wrappers.parts import Parts, is_channel_first, rearranged
 class FrameStackWrapper(StatefulWrapper):
     """Shows the last `n` observations, oldest first. An episode starts with `n` of its first.
 
-    Pictures, which have three axes, are joined along their channels. Other tensors gain a first axis.
+    Pictures, which have three axes, are joined along their channels. Others gain a first axis.
 
     >>> import gym3x
     >>> FrameStackWrapper(gym3x.make("timing"), 4).ob_space
