@@ -12,13 +12,15 @@ from numpy.typing import ArrayLike
 from gym3x import types_np
 from gym3x.adapters.gymnasium_spaces import from_gym_space
 from gym3x.adapters.gymnasium_values import to_gym_values
+from gym3x.adapters.stacking import stacker
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import whole_number
-from gym3x.core.storing import require_choices, require_keys, store_array
-from gym3x.types import DictType, Discrete, TensorType, Tree, TupleType, ValType, multimap
+from gym3x.types import Tree, TupleType, ValType, multimap
 from gym3x.types_np import Array
+
+_INT64 = np.dtype(np.int64)
 
 
 class GymBatch(Env):
@@ -37,11 +39,12 @@ class GymBatch(Env):
         self._envs, self._render_mode = list(envs), render_mode
         self._steppers = [env.step for env in envs]
         self._check_action = action_checker(self.ac_space, self.num)
+        self._stack = stacker(self.ob_space)
         self._to_gym_action = to_gym_values(self.ac_space)
         # What the envs last returned, as they returned it. It is converted only when asked for.
         self._obs: list[Any] = [None] * self.num
         self._infos: list[Any] = [{}] * self.num
-        self._rew: Sequence[Any] = [0.0] * self.num
+        self._rew: list[Any] = [0.0] * self.num
         self._started: list[int] = []
         self._ended: dict[int, tuple[bool, Any]] = {}  # slot: (truncated, final observation)
         self._is_torn = False  # some envs have stepped and others have not
@@ -50,18 +53,26 @@ class GymBatch(Env):
             self.render()  # an env that cannot should say so now
 
     def act(self, ac: Tree) -> None:
-        actions = _unbatch(self._to_gym_action(self._check_action(ac)))
+        self.act_checked(self._check_action(ac))
+
+    def act_checked(self, ac: Tree) -> None:
+        """`act` for a pool, which has checked the action."""
+        actions = _unbatch(self._to_gym_action(ac))
         if self._is_torn:
             raise RuntimeError("an env raised in the middle of the last step, so restart all slots")
         self._is_torn = True
-        results = [step(action) for step, action in zip(self._steppers, actions)]
-        obs, self._rew, *flags, infos = zip(*results, strict=True)
-        self._obs, self._infos, self._ended, self._started = list(obs), list(infos), {}, []
-        if any(flags[0]) or any(flags[-1]):
-            for slot, (done, cut) in enumerate(zip(flags[0], flags[-1])):
+        self._ended, self._started = {}, []
+        obs, rew, infos = self._obs, self._rew, self._infos
+        for slot, action in enumerate(actions):
+            result = self._steppers[slot](action)
+            if len(result) == 5:
+                obs[slot], rew[slot], done, cut, infos[slot] = result
                 if done or cut:
-                    old_api = len(flags) == 1
-                    self._end(slot, infos[slot].get("TimeLimit.truncated") if old_api else not done)
+                    self._end(slot, not done)
+            else:
+                obs[slot], rew[slot], done, infos[slot] = result
+                if done:
+                    self._end(slot, infos[slot].get("TimeLimit.truncated"))
         self._is_torn = False
         if self._render_mode == "human":
             for env in self._envs:
@@ -97,7 +108,7 @@ class GymBatch(Env):
             rew[:] = self._rew
         except (ValueError, TypeError):
             rew[:] = [_one_number(reward) for reward in self._rew]
-        _stack_into(ob, self._obs, self.ob_space, "observation")
+        self._stack(ob, self._obs)
         first.fill(False)
         if self._started:
             first[self._started] = True
@@ -121,17 +132,16 @@ class GymBatch(Env):
         if not self._ended:
             return Endings.none(self.ob_space)
         truncated, obs = zip(*self._ended.values())
-        _stack_into(final_ob := self._empty(len(obs)), obs, self.ob_space, "final observation")
+        self._stack(final_ob := self._empty(len(obs)), obs)
         return Endings.of(list(self._ended), final_ob, truncated)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         seed = None if seed is None else whole_number("seed", seed)
-        self._rew = rew = list(self._rew)
         chosen = chosen_slots(self, slots).tolist()
         for slot in chosen:
             self._reset(slot, None if seed is None else seed + slot)
             self._ended.pop(slot, None)
-            rew[slot] = 0.0
+            self._rew[slot] = 0.0
         self._is_torn &= len(chosen) < self.num
 
     def render(self, slot: int = 0) -> Array:
@@ -166,42 +176,15 @@ class GymBatch(Env):
 
 def _unbatch(batch: Any) -> Any:
     """One value a slot, sharing nothing with the caller's arrays."""
-    if isinstance(batch, dict):
+    if type(batch) is dict:
         return [dict(zip(batch, values)) for values in zip(*map(_unbatch, batch.values()))]
-    if isinstance(batch, tuple):
+    if type(batch) is tuple:
         return zip(*map(_unbatch, batch))
     if batch.ndim > 1:
         return batch.copy()
-    if batch.dtype == np.int64:
+    if batch.dtype == _INT64:
         return batch.tolist()
     return [np.array(value) if batch.dtype.kind == "f" else value for value in batch]
-
-
-def _stack_into(out: Tree, values: Sequence[Any], space: ValType, path: str) -> None:
-    if isinstance(space, DictType):
-        if isinstance(space, TupleType):
-            values = [{str(index): part for index, part in enumerate(value)} for value in values]
-        for value in values:
-            require_keys(value, space, path)
-        for key, part in space.items():
-            _stack_into(out[key], [value[key] for value in values], part, f"{path}[{key!r}]")
-        return
-    assert isinstance(space, TensorType)
-    try:  # in one call, if every value has the right shape and a dtype that cannot lose much
-        if not space.shape:
-            store_array(out, values, path)
-        elif set(map(len, values)) == {space.shape[0]}:
-            casting: Any = "same_kind" if out.dtype.kind == "f" else "safe"
-            np.concatenate(values, out=out.reshape(-1, *space.shape[1:]), casting=casting)
-        else:
-            raise ValueError
-    except (ValueError, TypeError):
-        for row, value in enumerate(values):
-            store_array(out[row, ...], value, path)
-    if type(space.eltype) is Discrete:
-        if type(space.eltype.start) is not int or space.eltype.start:
-            out -= np.asarray(space.eltype.start, out.dtype)
-        require_choices(out, space, path)
 
 
 def _one_number(reward: Any) -> float:

@@ -77,8 +77,8 @@ class Processes:
         for process in self.running:
             assert process.stdin
             process.stdin.close()
-        for link in self.links:
-            link.close()
+        for worker in self.links:
+            worker.close()
         self.arrays_file.close()
         self._counters_file.close()
 

@@ -60,7 +60,10 @@ def start_worker(
         }
     else:
         numbers = [socket_number, *(file.fileno() for file in files)]
-        options = {"pass_fds": numbers, "start_new_session": True}
+        # Linux schedules each session as a unit, and a yield does not pass the core between two.
+        # So a worker gets only a process group of its own.
+        apart = {"process_group": 0} if sys.version_info >= (3, 11) else {}
+        options = {"pass_fds": numbers, **apart}
     command = [*command, *map(str, numbers)]
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **options)
 
@@ -75,15 +78,16 @@ def inherited_file(number: int) -> IO[bytes]:
 
 
 def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
 
 
 def die_with_parent() -> None:
     """In a worker: end, however busy, when the parent's end of standard input closes."""
+    if sys.platform != "win32":
+        os.setpgrp()  # Python 3.10 cannot do it while starting the process
     lifeline = os.dup(0)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)

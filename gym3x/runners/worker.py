@@ -34,7 +34,7 @@ class SharingHost(Host):
     def __init__(self, arrays_file: IO[bytes]) -> None:
         super().__init__()
         self._arrays_file = arrays_file
-        self.acts: list[tuple[Callable[[Tree], None], Tree]] = []
+        self.acts: list[Callable[[], None]] = []
         self.observers: list[list[Callable[[], None]]] = []
         """[bank][part]"""
 
@@ -43,17 +43,21 @@ class SharingHost(Host):
         self.observers = [[] for _ in banks]
         for part in self.parts:
             span = slice(start, start := start + part.num)
-            self.acts.append((part.act, types_np.take(actions, span)))
-            write = _writer(part)
+            act = _shortcut(part, "act", "act_checked", _act_on_copy)
+            self.acts.append(functools.partial(act, part, types_np.take(actions, span)))
+            write = _shortcut(part, "observe", "observe_into", observe_into)
             for observers, bank in zip(self.observers, banks):
                 ob = types_np.take(layout.view(layout.ob_space, bank), span)
-                observers.append(functools.partial(write, rew[span], ob, first[span]))
+                observers.append(functools.partial(write, part, rew[span], ob, first[span]))
 
 
-def _writer(env: Env) -> Callable[..., None]:
-    """An env's own `observe_into` saves a copy, but says nothing of a subclass's `observe`."""
-    owner = next(vars(cls) for cls in type(env).__mro__ if "observe" in vars(cls))
-    return functools.partial(owner.get("observe_into", observe_into), env)
+def _shortcut(env: Env, method: str, name: str, otherwise: Callable[..., None]) -> Any:
+    """A class's quicker form of its own `method`, which says nothing of a subclass's."""
+    return next(vars(cls) for cls in type(env).__mro__ if method in vars(cls)).get(name, otherwise)
+
+
+def _act_on_copy(env: Env, ac: Tree) -> None:
+    env.act(types_np.copy(ac))
 
 
 def main(index: int, bell_number: int, *file_numbers: int) -> None:
@@ -98,8 +102,8 @@ def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
         else:
             try:
                 if kind == link.STEP:
-                    for act, actions in host.acts:
-                        act(types_np.copy(actions))
+                    for act in host.acts:
+                        act()
                 for observe in host.observers[orders[BANK]]:
                     observe()
             except Stopped:
