@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 DEMOS = Path(__file__).parent.parent / "demos"
 
 
@@ -18,3 +20,12 @@ def test_compare_runs_without_its_peers():
 
 def test_learner_ceiling():
     assert "times as fast" in demo("learner_ceiling.py", "--steps", "20")
+
+
+def test_adapter_benchmark():
+    assert "| HARL |" in demo("benchmarks/adapters.py", "--num", "8", "--seconds", "0.01")
+
+
+def test_wrapper_benchmark():
+    pytest.importorskip("torch")
+    assert "| Flatten |" in demo("benchmarks/wrappers.py", "--only", "Flat", "--seconds", "0.01")

@@ -94,6 +94,8 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
     }.items():
         size = {"num": 64, "kind": kind}
         rivals = [Peer("PufferLib", "pufferlib", "pufferlib", size, workers)]
+        if kind == "cartpole":  # the CartPole of PufferLib's own Gymnasium 0.29 is less work
+            rivals.append(Peer("PufferLib on Gymnasium 1", "newpuffer", "pufferlib", size, workers))
         table.append((f"64 Gymnasium envs in workers: {label}", partial(gym_pool, **size), rivals))
     rivals = [Peer("gym3's SubprocEnv", "gym3", "gym3_subproc", {})]
     table.append(("64 TimingEnv slots in 2 workers", timing_pool, rivals))

@@ -1,4 +1,6 @@
-"""What does each wrapper add to a step of 256 slots, beside Gymnasium's? Needs torch and OpenCV.
+"""What does each wrapper add to a step of 256 slots, beside Gymnasium's?
+
+Needs torch, array-api-compat and OpenCV.
 
 Both libraries wrap an env that only replays stored arrays, and that env's own time is taken off.
 Where Gymnasium's wrapper is for one env, 256 of them are stepped in a plain loop.

@@ -29,7 +29,7 @@ from gym3x.runners.remote import EnvFn, RemoteEnv
 from gym3x.runners.split import Call
 from gym3x.types import Tree, multimap
 
-_WATCH_SECONDS = 150e-6  # for the workers to finish, before sleeping
+_WATCH_SECONDS = 400e-6  # for the workers to finish, before sleeping
 _NAP_SECONDS = 0.05  # between looks at the clock and at the other workers
 _ONLY_LOOKS = ("get_info", "get_endings", "render")
 

@@ -49,6 +49,7 @@ class DelayWrapper(StatefulWrapper):
         given = {"ac_delay": ac_delay, "ob_delay": ob_delay, "rew_delay": rew_delay}
         self._ranges = np.array([_as_range(*item) for item in given.items()], np.uint64)
         ac_most, ob_most, rew_most = self._ranges[:, 1].tolist()
+        self._delays_actions, self._delays_rewards = ac_most > 0, rew_most > 0
         self._check_action = action_checker(self.ac_space, self.num)
         self._initial_action = self._batch_of(initial_action)
         self._actions = multimap(lambda space: _History(space, ac_most, self.num), self.ac_space)
@@ -80,6 +81,9 @@ class DelayWrapper(StatefulWrapper):
         self._episodes[slots] = 0
 
     def act(self, ac: Tree) -> None:
+        if not self._delays_actions:
+            super().act(ac)
+            return
         delay = self._delays[0]
         waiting = np.flatnonzero(self._age < delay)
 
@@ -94,16 +98,21 @@ class DelayWrapper(StatefulWrapper):
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
         self._step += 1
         self._age += 1
-        self._due[(self._step + self._delays[2]) % len(self._due), self._slots] += rew
-        now = self._due[self._step % len(self._due)]
-        self._rew = now.copy()
-        now[:] = 0
+        self._rew = self._pay_later(rew) if self._delays_rewards else rew.copy()
         self._obs.map(lambda history, batch: history.put(self._step, batch), ob)
-        if len(ended := np.flatnonzero(first)):
+        if len(ended := first.nonzero()[0]):
             self._rew[ended] += self._due[:, ended].sum(axis=0)
             self._ended, self._ended_late = ended, self._delays[1] > 0
             for _, history in self._obs.items():
                 history.at_ending = self._seen(history, ended)
+
+    def _pay_later(self, rew: Array) -> Array:
+        """Put these rewards off, and return those that are due."""
+        self._due[(self._step + self._delays[2]) % len(self._due), self._slots] += rew
+        now: Array = self._due[self._step % len(self._due)]
+        due = now.copy()
+        now[:] = 0
+        return due
 
     def _seen(self, history: "_History", slots: Array) -> Array:
         return history.get(self._step - np.minimum(self._delays[1], self._age)[slots], slots)
@@ -163,7 +172,9 @@ class _History:
         self._ring[step % len(self._ring), slots] = batch[slots]
 
     def get(self, steps: Array, slots: Array) -> Array:
-        return np.asarray(self._ring[steps % len(self._ring), slots])
+        length, num, *shape = self._ring.shape
+        rows = self._ring.reshape(length * num, *shape)
+        return np.asarray(rows.take(steps % length * num + slots, axis=0))  # faster than [a, b]
 
 
 def _as_range(name: str, delay: Delay) -> tuple[int, int]:

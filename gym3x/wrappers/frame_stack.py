@@ -11,7 +11,7 @@ from gym3x.core.options import whole_number
 from gym3x.types import TensorType, Tree
 from gym3x.types_np import Array
 from gym3x.wrappers.bases import StatefulWrapper
-from gym3x.wrappers.parts import Parts, is_channel_first, rearranged
+from gym3x.wrappers.parts import Parts, is_channel_first, is_picture, kernel_input, rearranged
 
 
 class FrameStackWrapper(StatefulWrapper):
@@ -63,12 +63,19 @@ class _Stack:
             self.space = rearranged(space, lambda frame: np.stack([frame] * n))
         self._run = space.shape[2] if axis else space.size
         self._layout = (space.shape[0] * space.shape[1] if axis else 1, n, self._run)
+        self._is_four_greys = is_picture(space) and (axis, n, self._run) == (2, 4, 1)
         self.now, self.before = np.zeros((2, num, *self.space.shape), space.eltype.dtype)
 
     def advance(self, frames: Array) -> None:
         self.now, self.before = self.push(self.now, frames, self.before), self.now
 
     def push(self, old: Array, frames: Array, new: Array) -> Array:
+        if self._is_four_greys:
+            from gym3x.wrappers.picture_kernels import push_grey  # Numba loads on first use
+
+            pixels = kernel_input(frames, (*new.shape[:3], 1)).ravel()
+            push_grey(old.ravel().view(np.uint32), pixels, new.ravel().view(np.uint32))
+            return new
         # One flat shift moves every frame back a place; what it spills is overwritten next.
         new.ravel()[: new.size - self._run] = old.ravel()[self._run :]
         newest = new.reshape(len(new), *self._layout)[:, :, -1]

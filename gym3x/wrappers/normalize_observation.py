@@ -50,9 +50,7 @@ class NormalizeObservationWrapper(NormalizingWrapper):
             self._parts.map(lambda part, batch: part.moments.update(batch), ob)
 
     def _normalize(self, part: "_Element", batch: Array) -> Array:
-        centred = batch.reshape(len(batch), part.space.size) - part.moments.mean
-        centred /= part.moments.deviation
-        return self._clipped(centred.astype(np.float32)).reshape(batch.shape)
+        return self._clipped(part.moments.standardized(batch))
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import inlined, kernel
 from gym3x.types_np import Array
 
 
@@ -40,3 +40,34 @@ def resize(
                     mixed[x] += column_weights[tap, x] * line[columns[tap, x]]
             for x in range(out.shape[2]):
                 out[index, y, x] = np.int32(mixed[x])
+
+
+@kernel
+def halve(pictures: Array, channels: int, out: Array) -> None:
+    """`resize` to half the height and width, for 1, 3 or 4 channels."""
+    for index in range(len(out)):
+        for row in range(out.shape[1]):
+            upper, lower = pictures[index, 2 * row], pictures[index, 2 * row + 1]
+            if channels == 1:  # only a constant stride is vectorised
+                _halve_line(upper, lower, 1, out[index, row])
+            elif channels == 3:
+                _halve_line(upper, lower, 3, out[index, row])
+            else:
+                _halve_line(upper, lower, 4, out[index, row])
+
+
+@inlined
+def _halve_line(upper: Array, lower: Array, channels: int, out: Array) -> None:
+    for pixel in range(len(out) // channels):
+        for channel in range(channels):
+            left = np.uint64(2 * channels * pixel + channel)
+            right = left + np.uint64(channels)
+            total = np.uint16(upper[left]) + upper[right] + lower[left] + lower[right]
+            out[np.uint64(channels * pixel + channel)] = (total + 2) >> 2
+
+
+@kernel
+def push_grey(old: Array, frames: Array, new: Array) -> None:
+    """Add a frame to stacks of four bytes, each read as one little-endian uint32."""
+    for pixel in range(len(new)):
+        new[pixel] = old[pixel] >> 8 | np.uint32(frames[pixel]) << 24

@@ -36,19 +36,23 @@ class _Resize:
     def __init__(self, space: TensorType, height: int, width: int) -> None:
         self.space = TensorType(Discrete(256, "uint8"), (height, width, *space.shape[2:]))
         self._shape = space.shape
-        channels = int(np.prod(space.shape[2:]))
+        self._channels = channels = int(np.prod(space.shape[2:]))
+        self._is_halved = space.shape[:2] == (2 * height, 2 * width) and channels in (1, 3, 4)
         self._taps = (*_taps(space.shape[0], height, 1), *_taps(space.shape[1], width, channels))
         self._line_sizes = space.shape[1] * channels, width * channels
 
     def __call__(self, batch: Array) -> Array:
-        from gym3x.wrappers.picture_kernels import resize  # Numba loads on first use
+        from gym3x.wrappers.picture_kernels import halve, resize  # Numba loads on first use
 
         count, (old_line, new_line) = len(batch), self._line_sizes
         pictures = kernel_input(batch, (count, *self._shape)).reshape(
             count, self._shape[0], old_line
         )
         out = np.empty((count, self.space.shape[0], new_line), np.uint8)
-        resize(pictures, *self._taps, np.empty((2, max(old_line, new_line)), np.float32), out)
+        if self._is_halved:
+            halve(pictures, self._channels, out)
+        else:
+            resize(pictures, *self._taps, np.empty((2, max(old_line, new_line)), np.float32), out)
         return out.reshape(count, *self.space.shape)
 
 

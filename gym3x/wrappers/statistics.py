@@ -1,5 +1,6 @@
 """Running means and variances, and the base of the wrappers that normalise by them."""
 
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,25 +20,43 @@ class Moments:
     """The mean and variance, element by element, of all batches seen. It starts near (0, 1)."""
 
     def __init__(self, shape: tuple[int, ...], epsilon: float) -> None:
-        self.shape, self._epsilon = shape, epsilon
-        size = int(np.prod(shape))
-        self.set(np.zeros(size), np.ones(size), 1e-4)
+        from gym3x.wrappers import moment_kernels  # Numba loads on first use
 
-    def set(self, mean: Array, variance: Array, count: float) -> None:
-        self.mean, self.variance, self.count = mean, variance, count
-        self.deviation = np.sqrt(variance + self._epsilon)
+        self._take_in, self._standardize = moment_kernels.take_in, moment_kernels.standardize
+        self.shape, self._epsilon = shape, epsilon
+        self._table = np.zeros((5, math.prod(shape)))
+        self.set(0.0, 1.0, 1e-4)
+
+    @property
+    def mean(self) -> Array:
+        return self._table[0, :]
+
+    @property
+    def variance(self) -> Array:
+        return self._table[1, :]
+
+    @property
+    def deviation(self) -> Array:
+        return self._table[2, :]
+
+    def set(self, mean: Array | float, variance: Array | float, count: float) -> None:
+        self.mean[:], self.variance[:], self.count = mean, variance, count
+        self.deviation[:] = np.sqrt(variance + self._epsilon)
 
     def update(self, batch: Array) -> None:
-        rows = batch.reshape(len(batch), -1)
-        origin = rows[0].astype(np.float64)  # sums of squares about a sample do not cancel
-        offsets = rows - origin
-        weights = np.full(len(rows), 1 / len(rows))  # a product sums short rows fastest
-        middle = weights @ offsets
-        offsets *= offsets
-        spread = weights @ offsets - middle * middle
-        shift, share = origin + middle - self.mean, len(rows) / (self.count + len(rows))
-        variance = (1 - share) * (self.variance + share * shift * shift) + share * spread
-        self.set(self.mean + share * shift, variance, self.count + len(rows))
+        self._take_in(self._rows(batch), self.count, self._epsilon, self._table)
+        self.count += len(batch)
+
+    def standardized(self, batch: Array) -> Array:
+        """A float32 batch of each value's distance from the mean, in deviations."""
+        rows = self._rows(batch)
+        self._standardize(rows, self._table, out := np.empty(rows.shape, np.float32))
+        return out.reshape(batch.shape)
+
+    def _rows(self, batch: Array) -> Array:
+        if batch.dtype == np.float16:  # which Numba lacks
+            batch = batch.astype(np.float32)
+        return batch.reshape(len(batch), self._table.shape[1])  # which also checks its size
 
 
 class NormalizingWrapper(StatefulWrapper):

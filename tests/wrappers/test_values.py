@@ -70,13 +70,30 @@ def test_a_real_ending_beats_the_limit():
     assert (list(env.returns), list(env.lengths), env.episodes) == ([2, 3], [2, 2], 2)
 
 
-def test_pictures_stack_along_their_channels():
-    inner = IdentityEnv(TensorType(Discrete(256, "uint8"), (5, 6, 3)), 9, num=2)
-    env, frames = gym3x.FrameStackWrapper(inner, 2), []
-    for _ in range(3):
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_halving_rounds_the_mean_of_four_pixels(channels):
+    inner = IdentityEnv(TensorType(Discrete(256, "uint8"), (6, 134, channels)), num=3)
+    blocks = inner.observe()[1].reshape(3, 3, 2, 67, 2, channels)
+    expected = np.floor(blocks.mean(axis=(2, 4)) + 0.5).astype(np.uint8)
+    assert_same(gym3x.ResizeWrapper(inner, 3, 67).observe()[1], expected)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_every_float_is_normalised(dtype):
+    inner = IdentityEnv(TensorType(Real(dtype), (3,)), num=500)
+    ob = inner.observe()[1].astype(float)
+    normalised = gym3x.NormalizeObservationWrapper(inner).observe()[1]
+    np.testing.assert_allclose(normalised, (ob - ob.mean(0)) / ob.std(0), atol=1e-5)
+
+
+@pytest.mark.parametrize(("channels", "n"), [(3, 2), (1, 4), (1, 3)])
+def test_pictures_stack_along_their_channels(channels, n):
+    inner = IdentityEnv(TensorType(Discrete(256, "uint8"), (5, 6, channels)), 9, num=2)
+    env, frames = gym3x.FrameStackWrapper(inner, n), []
+    for _ in range(5):
         env.act(frames[-1] if frames else inner.observe()[1])
         frames.append(inner.observe()[1])
-    assert_same(env.observe()[1], np.concatenate(frames[-2:], axis=-1))
+    assert_same(env.observe()[1], np.concatenate(frames[-n:], axis=-1))
     assert_same(gym3x.ChannelFirstWrapper(inner).observe()[1], frames[-1].transpose(0, 3, 1, 2))
 
 
