@@ -1,0 +1,130 @@
+"""Anti-aliased pictures from one primitive: a turned box with round corners, filled or outlined.
+
+With equal sides and full rounding it is a disc, and long and thin it is a line.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.core.fonts import font
+from gym3x.games.kit.lanes import record
+from gym3x.types_np import Array
+
+Point = tuple[float, float]
+Color = Sequence[float]
+"""Red, green and blue from 0 to 255, and optionally an opacity from 0 to 1."""
+
+_FIELDS = "x y cos sin half_length half_width rounding outline red green blue opacity"
+SHAPE = record(*[(name, "f8") for name in _FIELDS.split()])
+"""In pixels. An `outline` of 0 fills the shape."""
+
+
+class Sketch:
+    """Collects shapes in world units, where `origin` is the pixel of (0, 0) and y points down."""
+
+    def __init__(self, scale: float = 1.0, origin: Point = (0.0, 0.0)) -> None:
+        self.scale, self.origin = scale, origin
+        self._rows: list[tuple[float, ...]] = []
+
+    def box(
+        self,
+        centre: Point,
+        half_size: Point,
+        color: Color,
+        rounding: float = 0.0,
+        outline: float = 0.0,
+        angle: float = 0.0,
+    ) -> None:
+        lengths = [self.scale * length for length in (*half_size, rounding, outline)]
+        turn = math.cos(angle), math.sin(angle)
+        self._rows.append((*self.pixel(centre), *turn, *lengths, *(*color, 1.0)[:4]))
+
+    def disc(self, centre: Point, radius: float, color: Color, outline: float = 0.0) -> None:
+        self.box(centre, (radius, radius), color, radius, outline)
+
+    def line(self, points: Sequence[Point], width: float, color: Color) -> None:
+        for (x0, y0), (x1, y1) in itertools.pairwise(points):
+            half_size = (math.hypot(x1 - x0, y1 - y0) + width) / 2, width / 2
+            angle = math.atan2(y1 - y0, x1 - x0)
+            self.box(((x0 + x1) / 2, (y0 + y1) / 2), half_size, color, width / 2, angle=angle)
+
+    def pixel(self, point: Point) -> Point:
+        return self.origin[0] + self.scale * point[0], self.origin[1] + self.scale * point[1]
+
+    def shapes(self) -> Array:
+        return np.array(self._rows, SHAPE)
+
+    def painted_on(self, background: Array) -> Array:
+        """A new uint8 (H, W, 3) picture of the shapes, in order, over `background`."""
+        return paint_batch(background, self.shapes()[np.newaxis])[0, ...]
+
+
+def plain(height: int, width: int, color: Color) -> Array:
+    return np.full((height, width, 3), color, np.uint8)
+
+
+def paint_batch(background: Array, shapes: Array) -> Array:
+    """One picture for each row of SHAPE [pictures, shapes]."""
+    pictures = np.repeat(background[np.newaxis], len(shapes), axis=0)
+    _paint(pictures, np.ascontiguousarray(shapes))
+    return pictures
+
+
+def write(picture: Array, text: str, centre: Point, size: float, color: Color) -> None:
+    """Write on a picture in place. `centre` and `size` are in pixels."""
+    reach_x, reach_y = size * len(text), size
+    left, top = max(0, int(centre[0] - reach_x)), max(0, int(centre[1] - reach_y))
+    patch = picture[top : max(0, int(centre[1] + reach_y)), left : max(0, int(centre[0] + reach_x))]
+    if patch.size:
+        image, at = Image.fromarray(patch), (centre[0] - left, centre[1] - top)
+        ink = tuple(map(int, color[:3]))
+        ImageDraw.Draw(image).text(at, text, ink, font(max(1, round(size))), anchor="mm")
+        patch[...] = image
+
+
+@kernel
+def _paint(pictures: Array, shapes: Array) -> None:
+    for index in range(len(pictures)):
+        for number in range(shapes.shape[1]):
+            _paint_shape(pictures[index], shapes[index, number])
+
+
+@inlined
+def _paint_shape(picture: Array, shape: Record) -> None:
+    height, width, _ = picture.shape
+    cos, sin, margin = abs(shape.cos), abs(shape.sin), shape.outline / 2 + 1.0
+    reach_x = cos * shape.half_length + sin * shape.half_width + margin
+    reach_y = sin * shape.half_length + cos * shape.half_width + margin
+    if not math.isfinite(shape.x + shape.y + reach_x + reach_y):
+        return
+    # A line thinner than a pixel covers only that share of it.
+    most = min(1.0, shape.outline if shape.outline else 2 * shape.half_width)
+    for row in range(_within(shape.y - reach_y, height), _within(shape.y + reach_y, height)):
+        for column in range(_within(shape.x - reach_x, width), _within(shape.x + reach_x, width)):
+            outside = _distance(shape, column + 0.5 - shape.x, row + 0.5 - shape.y)
+            cover = min(0.5 - outside, most) * shape.opacity
+            if cover > 0.0:
+                pixel = picture[row, column]
+                pixel[0] = np.uint8(pixel[0] + cover * (shape.red - pixel[0]) + 0.5)
+                pixel[1] = np.uint8(pixel[1] + cover * (shape.green - pixel[1]) + 0.5)
+                pixel[2] = np.uint8(pixel[2] + cover * (shape.blue - pixel[2]) + 0.5)
+
+
+@inlined
+def _within(place: float, size: int) -> int:
+    return int(min(max(place, 0.0), size))
+
+
+@inlined
+def _distance(shape: Record, x: float, y: float) -> float:
+    """From the shape's edge to a point, given from its centre. It is negative inside."""
+    along = abs(x * shape.cos + y * shape.sin) - shape.half_length + shape.rounding
+    across = abs(y * shape.cos - x * shape.sin) - shape.half_width + shape.rounding
+    beyond = math.sqrt(max(along, 0.0) ** 2 + max(across, 0.0) ** 2)
+    distance: float = beyond + min(max(along, across), 0.0) - shape.rounding
+    return abs(distance) - shape.outline / 2 if shape.outline else distance
