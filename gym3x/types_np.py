@@ -94,6 +94,6 @@ def _sample_tensor(tt: TensorType, bshape: tuple[int, ...], rng: Any) -> Array:
     elif math.prod(shape) == 1:
         # The same draw as below, but NumPy takes three times as long when given a size.
         single = np.empty(shape, eltype.dtype)
-        single.fill(draw(eltype.low, high + 1, None, eltype.dtype))
+        single.fill(draw(eltype.low, high + 1, None, eltype.dtype.type))
         return single
     return np.asarray(draw(eltype.low, high + 1, shape, eltype.dtype))

@@ -22,7 +22,7 @@ def define(function: Any, result: Any, *parameters: Any) -> Callable[[Emit], Emi
 
     A number may stand for `floats` or for another number. A flat array arrives as a pointer.
     """
-    is_ours = function.__module__.startswith("gym3x.")
+    is_ours = getattr(function, "__module__", "").startswith("gym3x.")
 
     class Template(AbstractTemplate):  # type: ignore[misc]
         key = function
