@@ -14,7 +14,8 @@ from gymnasium.vector import AutoresetMode
 
 from gym3x.adapters.to_gymnasium import ToGymnasiumEnv
 from gym3x.adapters.to_gymnasium_vector import ToGymnasiumVectorEnv
-from gym3x.tools.registry import ENTRIES, make
+from gym3x.core.call import call_func
+from gym3x.tools.registry import ENTRIES, FAMILIES, make
 from gym3x.wrappers import TimeLimitWrapper
 
 
@@ -63,9 +64,12 @@ def gymnasium_id(name: str) -> str:
 
 
 def _register_all() -> None:
-    for name in ENTRIES:
-        is_pattern = "<" in name  # such as "gym/<id>"
-        if not is_pattern and gymnasium_id(name) not in gymnasium.registry:
+    names = list(ENTRIES)
+    for pattern, entry in FAMILIES.items():
+        members = call_func(entry.members) if entry.members else ()
+        names += [pattern.partition("<")[0] + member for member in members]
+    for name in names:
+        if gymnasium_id(name) not in gymnasium.registry:
             gymnasium.register(
                 gymnasium_id(name),
                 entry_point="gym3x.register:RegisteredEnv",

@@ -35,6 +35,11 @@ def take(x: Tree, index: Any) -> Tree:
     return multimap(lambda array: array[index], x)
 
 
+def put(x: Tree, index: Any, values: Tree) -> None:
+    """`array[index] = value` at every leaf."""
+    multimap(lambda array, value: array.__setitem__(index, value), x, values)
+
+
 def copy(x: Tree) -> Tree:
     """A tree of new, writable arrays with the same values."""
     return x.copy() if type(x) is np.ndarray else multimap(np.array, x)
@@ -50,12 +55,15 @@ def zeros(vt: ValType, bshape: tuple[int, ...]) -> Tree:
     return multimap(lambda tt: np.zeros((*bshape, *tt.shape), dtype(tt)), vt)
 
 
-def nearest_zeros(tt: TensorType, bshape: tuple[int, ...]) -> Array:
+def nearest_zeros(vt: ValType, bshape: tuple[int, ...]) -> Tree:
     """Zeros, or the nearest values to zero that are within the space's bounds."""
-    values: Array = zeros(tt, bshape)
-    if np.any(tt.eltype.low > 0) or np.any(tt.eltype.high < 0):
-        values[...] = np.clip(0, tt.eltype.low, tt.eltype.high)
-    return values
+
+    def fill(tt: TensorType) -> Array:
+        low, high = tt.eltype.low, tt.eltype.high
+        nearest = np.where(low > 0, low, np.where(high < 0, high, 0))
+        return np.full((*bshape, *tt.shape), nearest, tt.eltype.dtype)
+
+    return multimap(fill, as_space(vt))
 
 
 def sample(vt: ValType, bshape: tuple[int, ...], rng: Any = None) -> Tree:

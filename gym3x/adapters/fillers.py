@@ -1,23 +1,10 @@
 """Values for slots whose content does not matter, but must lie in the space."""
 
-import numpy as np
-
 from gym3x import types_np
 from gym3x.adapters.agent_extras import has_extra
 from gym3x.core.env import Env
-from gym3x.types import Discrete, TensorType, Tree, ValType, multimap
+from gym3x.types import Discrete, TensorType, Tree, ValType
 from gym3x.types_np import Array
-
-
-def nearest_zeros(space: ValType, bshape: tuple[int, ...]) -> Tree:
-    """Zeros, or the bound nearest to zero where zero is outside the space."""
-
-    def fill(tensor: TensorType) -> Array:
-        eltype = tensor.eltype
-        nearest = np.where(eltype.low > 0, eltype.low, np.where(eltype.high < 0, eltype.high, 0))
-        return np.full((*bshape, *tensor.shape), nearest, eltype.dtype)
-
-    return multimap(fill, space)
 
 
 def choice_count(space: ValType) -> int | None:
@@ -32,7 +19,7 @@ class FillerActions:
 
     def __init__(self, env: Env) -> None:
         self._env = env
-        self._zero = nearest_zeros(env.ac_space, ())
+        self._zero = types_np.nearest_zeros(env.ac_space, ())
         self._obeys_mask = choice_count(env.ac_space) and has_extra(env.ob_space, "action_mask")
 
     def put(self, ac: Tree, slots: Array) -> Tree:
@@ -46,5 +33,5 @@ class FillerActions:
 def with_rows(batch: Tree, slots: Array, rows: Tree) -> Tree:
     """A copy of `batch` that has `rows` at `slots`."""
     changed = types_np.copy(batch)
-    multimap(lambda array, values: array.__setitem__(slots, values), changed, rows)
+    types_np.put(changed, slots, rows)
     return changed

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.fillers import choice_count, nearest_zeros
+from gym3x.adapters.fillers import choice_count
 from gym3x.adapters.gymnasium_values import from_gym_values, stack_rows, to_gym_rows
 from gym3x.adapters.outside_env import OutsideEnv, own_infos, same_for_all
 from gym3x.adapters.padding import common_space, crop_action, pad
@@ -16,6 +16,7 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number
 from gym3x.types import DictType, Integer, TensorType, Tree, ValType
+from gym3x.types_np import nearest_zeros
 
 
 @dataclass

@@ -2,14 +2,19 @@
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 
 def find_func(fn_path: str) -> Callable[..., Any]:
-    """Import the function that "package.module:name" names."""
-    module, _, name = fn_path.partition(":")
-    if not module or not name or ":" in name:
+    """Import the function that "package.module:name", or "folder/module.py:name", names."""
+    module, _, name = fn_path.rpartition(":")
+    if module.endswith(".py") and (file := Path(module)).is_file():
+        sys.path.insert(0, str(file.parent.absolute()))  # as when it is run as a script
+        module = file.stem
+    if not module or not name or ":" in module:
         raise ValueError(f'expected a path like "package.module:name", not {fn_path!r}')
     found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
     if not callable(found):

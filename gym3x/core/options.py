@@ -17,12 +17,15 @@ def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) 
     return int(value)
 
 
-def finite_number(name: str, value: Any, least: float = 0.0) -> float:
-    """`value` as a finite float of at least `least`."""
+def finite_number(name: str, value: Any, least: float = 0.0, most: float = math.inf) -> float:
+    """`value` as a finite float from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not least <= float(value) < math.inf:
-        raise ValueError(f"{name} must be finite and at least {least:g}, not {value}")
+    if not (least <= float(value) <= most and math.isfinite(value)):
+        span = (
+            f"finite and at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+        )
+        raise ValueError(f"{name} must be {span}, not {value}")
     return float(value)
 
 

@@ -5,6 +5,9 @@ from gym3x.testing.conformance import CheckReport, check_env
 from gym3x.testing.fitting import ProtocolError
 from gym3x.testing.fixed_sequence import FixedSequenceEnv
 from gym3x.testing.identity import IdentityEnv
+from gym3x.testing.learner_check import check_learner
+from gym3x.testing.learner_report import LearnerReport
+from gym3x.testing.probe_env import ProbeEnv
 from gym3x.testing.timing import TimingEnv
 
 __all__ = [
@@ -12,7 +15,10 @@ __all__ = [
     "CheckReport",
     "FixedSequenceEnv",
     "IdentityEnv",
+    "LearnerReport",
+    "ProbeEnv",
     "ProtocolError",
     "TimingEnv",
     "check_env",
+    "check_learner",
 ]

@@ -59,7 +59,7 @@ class TimingEnv(Env):
     def _blank(self, space: TensorType) -> Array:
         blank = types_np.nearest_zeros(space, (self.num,))
         blank.flags.writeable = False
-        return blank
+        return np.asarray(blank)
 
     def observe(self) -> Step:
         ob = self._ob

@@ -12,11 +12,20 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gym3x.runners.failures import SubprocError
+from gym3x.viewing.display import NoWindowError
 
 TAKES_ENV_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 Name = Annotated[str, typer.Argument(help="A name from `gym3x list`, or package.module:function.")]
 Seed = Annotated[int | None, typer.Option(help="For the env and for random actions.")]
-_BAD_INPUT = (ValueError, TypeError, OSError, ImportError, AttributeError, NotImplementedError)
+_BAD_INPUT = (
+    ValueError,
+    TypeError,
+    OSError,
+    ImportError,
+    AttributeError,
+    NotImplementedError,
+    NoWindowError,
+)
 
 
 @contextmanager
@@ -35,7 +44,7 @@ def plain_errors() -> Iterator[None]:
         ):
             raise
         print(f"gym3x: {error}", file=sys.stderr)
-        raise typer.Exit(2) from None
+        raise SystemExit(2) from None
 
 
 def progress_bar() -> Progress:
@@ -48,15 +57,18 @@ def progress_bar() -> Progress:
 
 def env_options(words: list[str]) -> dict[str, Any]:
     """`--some-name value` and `--some-name=value` as keyword arguments."""
-    options, rest = {}, iter(words)
+    return {key.replace("-", "_"): _typed(value) for key, value in option_pairs(words)}
+
+
+def option_pairs(words: list[str]) -> Iterator[tuple[str, str]]:
+    rest = iter(words)
     for word in rest:
         flag, has_value, value = word.partition("=")
         if not has_value:
             value = next(rest, "--")
         if not flag.startswith("--") or value.startswith("--"):
             raise ValueError(f"expected --OPTION value, but found {word!r} alone")
-        options[flag[2:].replace("-", "_")] = _typed(value)
-    return options
+        yield flag[2:], value
 
 
 def _typed(word: str) -> Any:

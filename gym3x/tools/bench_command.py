@@ -9,11 +9,12 @@ import typer
 from gym3x.core.call import find_func
 from gym3x.core.env import Env
 from gym3x.core.options import one_of, whole_number
+from gym3x.core.plotting import new_plot
 from gym3x.runners.pool import PoolEnv
 from gym3x.runners.split import even_shares
 from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar, whole_numbers
 from gym3x.tools.bench import WINDOWS, benchmark
-from gym3x.tools.bench_report import Format, new_plot, print_report, save_plot
+from gym3x.tools.bench_report import Format, print_report, save_plot
 from gym3x.tools.registry import find_entry, make
 
 

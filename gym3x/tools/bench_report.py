@@ -17,8 +17,6 @@ from rich.console import Console
 from rich.table import Table
 
 from gym3x.core.cores import usable_cores
-from gym3x.core.extras import needs_extra
-from gym3x.core.options import one_of
 from gym3x.tools.bench import Measurement
 
 
@@ -79,17 +77,6 @@ def recommend(results: Sequence[Measurement]) -> Measurement:
     fastest = max(result.steps_per_second for result in results)
     close = [result for result in results if result.steps_per_second >= 0.95 * fastest]
     return min(close, key=lambda result: (result.workers, result.num))
-
-
-def new_plot(path: Path) -> Any:
-    """An empty figure, made first so that a plot that cannot be saved is refused before timing."""
-    with needs_extra("plot"):
-        from matplotlib.figure import Figure
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    one_of("plot format", path.suffix[1:].lower(), figure.canvas.get_supported_filetypes())
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"there is no folder {path.parent} for the plot")
-    return figure
 
 
 def save_plot(figure: Any, path: Path, name: str, results: Sequence[Measurement]) -> None:

@@ -5,7 +5,9 @@ import typer
 from gym3x.core.call import find_func
 from gym3x.tools.arguments import TAKES_ENV_OPTIONS
 from gym3x.tools.bench_command import bench
+from gym3x.tools.check_command import check
 from gym3x.tools.registry import ANY_FUNCTION, ENTRIES, FAMILIES, default_options
+from gym3x.tools.watch_commands import play, record, view
 
 app = typer.Typer(
     help="Fast batched reinforcement-learning environments.",
@@ -25,4 +27,6 @@ def list_envs() -> None:
     print(f"{ANY_FUNCTION}: Your own env, with its own options")
 
 
-app.command(context_settings=TAKES_ENV_OPTIONS)(bench)
+app.command()(check)
+for command in (bench, view, play, record):
+    app.command(context_settings=TAKES_ENV_OPTIONS)(command)

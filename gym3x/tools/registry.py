@@ -22,6 +22,12 @@ class Entry:
     """The batch sizes that `gym3x bench` tries by default."""
     workloads: dict[str, str] = field(default_factory=dict)
     """Policies that `gym3x bench` can time besides random actions."""
+    picture_options: dict[str, Any] = field(default_factory=dict)
+    """What the env needs in order to render."""
+    members: str | None = None
+    """For a family, a function that lists the names that Gymnasium should know."""
+    real_time: str | None = None
+    """For `gym3x play`, `f(env, options, policy, slots) -> (env, policy)` at a finer step."""
 
 
 ENTRIES = {
@@ -34,11 +40,21 @@ ENTRIES = {
         "Football with exact Haxball physics, one slot a player",
         (1, 64, 4096),
         {"chase": "gym3x.games.haxball.chaser:chase_ball"},
+        real_time="gym3x.games.haxball.real_time:in_real_time",
     ),
 }
 FAMILIES = {
+    "probe/<name>": Entry(
+        "gym3x.testing:ProbeEnv",
+        "A tiny task with exact answers, to test a learner",
+        (1, 256),
+        members="gym3x.testing.probes:probe_names",
+    ),
     "gym/<id>": Entry(
-        "gym3x.adapters.from_gym:make_gym", "Any Gymnasium env, with its own options too", (1, 16)
+        "gym3x.adapters.from_gym:make_gym",
+        "Any Gymnasium env, with its own options too",
+        (1, 16),
+        picture_options={"render_mode": "rgb_array"},
     ),
     "procgen/<game>": Entry("gym3x.libenv.procgen:make_procgen", "OpenAI's own Procgen", (1, 64)),
 }

@@ -12,9 +12,9 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Step, chosen_slots
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
+from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree, multimap
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import StatefulWrapper
 from gym3x.wrappers.parts import Parts
 
 Delay = int | tuple[int, int]
@@ -69,7 +69,7 @@ class DelayWrapper(StatefulWrapper):
 
     def _batch_of(self, action: Tree) -> Tree:
         if action is None:
-            return multimap(lambda space: types_np.nearest_zeros(space, (self.num,)), self.ac_space)
+            return types_np.nearest_zeros(self.ac_space, (self.num,))
         try:
             single = action_checker(self.ac_space, 1, "initial_action")(action)
         except ValueError:

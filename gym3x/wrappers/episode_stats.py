@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.options import whole_number
+from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import StatefulWrapper
 
 
 class EpisodeStatsWrapper(StatefulWrapper):

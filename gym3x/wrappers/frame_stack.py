@@ -8,9 +8,9 @@ import numpy as np
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
+from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import StatefulWrapper
 from gym3x.wrappers.parts import Parts, is_channel_first, is_picture, kernel_input, rearranged
 
 

@@ -29,9 +29,7 @@ class NormalizeRewardWrapper(NormalizingWrapper):
         frozen: bool = False,
     ) -> None:
         super().__init__(env, epsilon, clip, frozen)
-        self.gamma = finite_number("gamma", gamma)
-        if gamma > 1:
-            raise ValueError(f"gamma must be at most 1, not {gamma}")
+        self.gamma = finite_number("gamma", gamma, 0, 1)
         self._sums = np.zeros(self.num)
         self._scale = self._moments["return"] = Moments((), epsilon)
 

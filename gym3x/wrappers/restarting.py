@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step, chosen_slots
+from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import StatefulWrapper
 
 
 class RestartingWrapper(StatefulWrapper):

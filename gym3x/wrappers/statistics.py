@@ -10,8 +10,8 @@ import numpy as np
 
 from gym3x.core.files import write_whole
 from gym3x.core.options import finite_number
+from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import StatefulWrapper
 
 VERSION = 1
 

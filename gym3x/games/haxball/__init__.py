@@ -2,7 +2,8 @@
 
 from gym3x.games.haxball.env import HaxballEnv
 from gym3x.games.haxball.hbs import load_stadium
+from gym3x.games.haxball.snapshot import Snapshot
 from gym3x.games.haxball.stadium import Stadium
 from gym3x.games.haxball.standard import STANDARD_STADIUMS
 
-__all__ = ["STANDARD_STADIUMS", "HaxballEnv", "Stadium", "load_stadium"]
+__all__ = ["STANDARD_STADIUMS", "HaxballEnv", "Snapshot", "Stadium", "load_stadium"]

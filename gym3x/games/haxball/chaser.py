@@ -12,7 +12,7 @@ _CLOSE_ENOUGH, _KICKING_RANGE = 0.01, 0.085  # in observation units: 4 and 36 pi
 
 
 def chase_ball(ob: Array, rng: np.random.Generator) -> Array:
-    """ "move_kick" actions that run at the ball and kick when near it; one in five is random."""
+    """Actions that run at the ball and kick when near it; one in five is random."""
     to_ball = ob[:, 4:6] - ob[:, 0:2]
     x, y = (np.sign(to_ball) * (np.abs(to_ball) > _CLOSE_ENOUGH)).astype(np.int64).T
     actions = _DIRECTION_AT[x, y] + len(DIRECTIONS) * (np.hypot(*to_ball.T) < _KICKING_RANGE)

@@ -1,8 +1,8 @@
-"""The Haxball env: checks options, holds the arrays and calls the kernel."""
+"""The Haxball env: holds the arrays and calls the kernel."""
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,27 +11,29 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
-from gym3x.core.lending import OutputArrays
-from gym3x.core.options import describe_unknown, one_of, whole_number
+from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
-from gym3x.games.haxball import layout, observations, rules, saving
-from gym3x.games.haxball.actions import ACTION_SETS, input_table
-from gym3x.games.haxball.hbs import load_stadium
-from gym3x.games.haxball.pitch import Plan, plan_pitch
+from gym3x.games.haxball import layout, observations, rules, saving, settings
+from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, input_table, press_table
+from gym3x.games.haxball.bot import Bot
+from gym3x.games.haxball.picture import Painter
+from gym3x.games.haxball.pitch import plan_pitch
+from gym3x.games.haxball.snapshot import Snapshot, take_snapshot
 from gym3x.games.haxball.stadium import BLUE, RED, Stadium
-from gym3x.games.haxball.standard import STANDARD_STADIUMS, standard_stadium
+from gym3x.games.haxball.views import OBSERVATIONS, ObservationFn, View, per_slot
 from gym3x.games.kit.crew import Crew
 from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets
-from gym3x.types import Real, TensorType, Tree, discrete_scalar
+from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
 MOST_A_SIDE = 11
-MOST_TICKS_PER_STEP = 3600
 MOST_SLOTS = 2**24
+_LARGEST_FRAME = 1024
 _DISC_TICKS_A_THREAD = 1500  # less work than this is not worth sharing
 _CAUSES = {
     layout.GOAL: "goal",
     layout.FORFEIT: "forfeit",
+    layout.FULL_TIME: "full_time",
     layout.TIME_LIMIT: "time",
     layout.VOID: "void",
 }
@@ -40,19 +42,34 @@ _CAUSES = {
 class HaxballEnv(Env):
     """Haxball matches, one slot a player: each match's red players, then its blue.
 
-    A goal pays +1 and -1 and ends the episode. So does a kick-off not taken within an eighth of
-    `max_ticks`, against the team that should have taken it. `max_ticks` itself is a truncation.
+    By default a goal pays +1 and -1 and ends the episode. So does a kick-off not taken within an
+    eighth of `max_ticks`, against the team that should have taken it.
 
     Args:
         num: slots, a multiple of `red + blue`. The default is one match.
         red: red players, up to 11.
         blue: blue players, up to 11.
         stadium: a standard stadium's name, the path of a .hbs file, or a `Stadium`.
-        ticks_per_step: ticks of 1/60 s that an action is held for.
-        max_ticks: the longest episode.
-        actions: "move_kick" (9 directions, plus 9 to kick; mirrored) or "keys" (32 key masks).
+        ticks_per_step: ticks of 1/60 s that an action is held for; or an inclusive `(low, high)`
+            range, from which each match draws at each step.
+        max_ticks: the longest episode, a truncation. It is 2400, or in a full match 36,000 or three
+            times the `time_limit`.
+        actions: "move_kick" (9 directions, plus 9 to kick), "simple" (9 directions, or kick),
+            "keys" (32 key masks) or "presses" (those, plus 32 for a new press of the kick key).
         kickoff: "random", "red" or "blue".
         kick_rate_limit: the game's room setting (min, rate, burst).
+        observations: "full", "compact", "pixels", or `function(snapshot)`, which returns
+            [matches, players, ...].
+        frame_size: the height and width of "pixels".
+        state: whether to observe `{"ob": ..., "state": ...}`, with a view of the whole match.
+        start: see `set_start`.
+        rewards: see `set_rewards`. The default is `{"goal": 1, "concede": -1}`.
+        team_sharing: how much of each player's reward is replaced by its team's mean, 0 to 1.
+        progress_gamma: the learner's discount, for the "progress" reward.
+        reward_fn: `function(before, after)` of two snapshots. Its [matches, players] is added.
+        score_limit: the goals that win, or 0 for no limit.
+        time_limit: the seconds of open play after which a lead wins, or 0 for no limit.
+        celebration_ticks: between a goal and the next kick-off.
         seed: match i draws from the stream `seed + i`. None is unpredictable.
         threads: the default is the usable cores, or fewer for a small batch.
     """
@@ -63,91 +80,111 @@ class HaxballEnv(Env):
         red: int = 1,
         blue: int = 1,
         stadium: str | os.PathLike[str] | Stadium = "classic",
-        ticks_per_step: int = 6,
-        max_ticks: int = 2400,
+        ticks_per_step: int | tuple[int, int] = 6,
+        max_ticks: int | None = None,
         actions: str = "move_kick",
         kickoff: str = "random",
         kick_rate_limit: tuple[int, int, int] = (2, 0, 0),
+        *,
+        observations: str | ObservationFn = "full",
+        frame_size: tuple[int, int] = (48, 96),
+        state: bool = False,
+        start: settings.Start = "kickoff",
+        rewards: Mapping[str, float] | None = None,
+        team_sharing: float = 0.0,
+        progress_gamma: float = 1.0,
+        reward_fn: Callable[[Snapshot, Snapshot], Array] | None = None,
+        score_limit: int = 1,
+        time_limit: float = 0,
+        celebration_ticks: int = 150,
         seed: int | None = None,
         threads: int | None = None,
     ) -> None:
-        red, blue = (
-            whole_number("red", red, 0, MOST_A_SIDE),
-            whole_number("blue", blue, 0, MOST_A_SIDE),
-        )
+        red = whole_number("red", red, 0, MOST_A_SIDE)
+        blue = whole_number("blue", blue, 0, MOST_A_SIDE)
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
-        if not self.group_size:
-            raise ValueError("red and blue are both 0, but a match needs a player")
-        num = whole_number("num", self.group_size if num is None else num, 1, MOST_SLOTS)
-        if num % self.group_size:
-            raise ValueError(
-                f"num counts players, so with red={red} and blue={blue} it must be a multiple of "
-                f"{self.group_size}, not {num}"
-            )
-        self.ob_names = observations.observation_names(red, blue)
-        """What each number of an observation is."""
-        inputs = input_table(one_of("actions", actions, ACTION_SETS))
-        scaled = Real(low=-observations.LIMIT, high=observations.LIMIT)
-        ob_space = TensorType(scaled, (len(self.ob_names),))
-        super().__init__(ob_space, discrete_scalar(inputs.shape[1]), num)
-
-        self.stadium = _find_stadium(stadium)
-        self.ticks_per_step = whole_number("ticks_per_step", ticks_per_step, 1, MOST_TICKS_PER_STEP)
-        self.max_ticks = whole_number("max_ticks", max_ticks, 1, 2**63)
-        self.matches = num // self.group_size
+        self.matches = _count_matches(num, red, blue)
+        self.stadium = settings.find_stadium(stadium)
         self._plan = plan_pitch(self.stadium, red, blue)
         self.position_scale = self._plan.half_size
         """The distance, in pixels, that is 1 in an observation."""
-        settings = {
-            **_kick_settings(self.stadium, kick_rate_limit),
-            **_grid_settings(self._plan),
-            "max_ticks": self.max_ticks,
-            "forfeit_ticks": self.max_ticks // 8,
-            "blue_kickoff_chance": _blue_kickoff_chance(kickoff, red, blue),
-            "position_scale": 1 / self.position_scale,
-            "ticks_per_step": self.ticks_per_step,
-            "presses_afresh": actions == "move_kick",
-            "matches": self.matches,
-            "red": red,
-            "ob_size": len(self.ob_names),
+        chosen = {
+            **settings.stadium_settings(self.stadium, self._plan),
+            **settings.kick_settings(kickoff, kick_rate_limit, red, blue),
+            **settings.step_settings(ticks_per_step),
+            **settings.match_settings(score_limit, time_limit, celebration_ticks, max_ticks),
+            **settings.reward_settings({"goal": 1, "concede": -1} if rewards is None else rewards),
+            "team_sharing": finite_number("team_sharing", team_sharing, 0, 1),
+            "progress_gamma": finite_number("progress_gamma", progress_gamma, 0, 1),
+            "is_compact": observations == "compact",
         }
-        seed = seed_or_random(seed)
-        self._game = game = self._allocate(settings, inputs, red, blue)
+        self.ticks_per_step, self.max_ticks = ticks_per_step, chosen["max_ticks"]
+        mean_ticks = (chosen["fewest_ticks"] + chosen["most_ticks"]) / 2
+        self.steps_per_second = settings.TICKS_A_SECOND / mean_ticks
+        """The pace of real time."""
+        if not (reward_fn is None or callable(reward_fn)):
+            raise TypeError(f"reward_fn must be a function, not {reward_fn!r}")
+        self._reward_fn, self._actions = reward_fn, one_of("actions", actions, ACTION_SETS)
+        self.presses = press_table(actions, chosen["is_compact"])
+        """[team, action]: the keys that each action presses."""
+        function = self._observation_fn(observations, frame_size)
+        kind = chosen["is_compact"], chosen["is_full_match"], bool(state)
+        self._view = view = View(self.matches, red, blue, *kind, function)
+        self.ob_names, self.state_names = () if function else view.names, view.state_names
+        """What each number of an observation, and of a state, is."""
+
+        self.num = self.matches * self.group_size
+        self._game = game = self._allocate(chosen, red, blue)
         self._states = saving.state_format(self.stadium, red, blue)
-        self._check_action = action_checker(self.ac_space, num)
-        self._ob_shape = (num, len(self.ob_names))
-        self._new_ob = OutputArrays(self._ob_shape, np.float32).new
-        if red != blue:  # the kernel never writes absent players
-            self._new_ob = functools.partial(np.zeros, self._ob_shape, np.float32)
-        self._ob: Array | None = None  # computed by act, and not yet handed out
+        self._buffer: Array | None = None  # filled by act, and not yet handed out
         self._is_watched = True
-        work = self.matches * game.discs.shape[1] * self.ticks_per_step
+        seed = seed_or_random(seed)
+        settings.store_start(game, start)
+        work = int(self.matches * game.discs.shape[1] * mean_ticks) // _DISC_TICKS_A_THREAD
         no_output = np.empty((0, 0), np.float32)
-        self._crew = Crew(
-            rules.run, game, no_output, len(game.matches), threads, work // _DISC_TICKS_A_THREAD
-        )
+        self._crew = Crew(rules.run, game, no_output, len(game.matches), threads, work)
         self.threads = self._crew.threads
         self.restart(seed=seed)
+        super().__init__(view.space(self.snapshot), discrete_scalar(len(self.presses[0])), self.num)
+        self._check_action = action_checker(self.ac_space, self.num)
+        if not view.is_plain:
+            self.observe()  # a function that does not fit should say so now
 
-    def _allocate(
-        self, settings: dict[str, Any], inputs: Array, red: int, blue: int
-    ) -> layout.Game:
-        blocks = -(-self.matches // LANES)
+    def _observation_fn(
+        self, observations: str | ObservationFn, frame_size: tuple[int, int]
+    ) -> ObservationFn | None:
+        if callable(observations):
+            return observations
+        if one_of("observations", observations, OBSERVATIONS) != "pixels":
+            return None
+        if not isinstance(frame_size, (tuple, list)) or len(frame_size) != 2:
+            raise TypeError(f"frame_size must be (height, width), not {frame_size!r}")
+        height, width = (whole_number("frame_size", side, 1, _LARGEST_FRAME) for side in frame_size)
+        painter = Painter(self.stadium, self._plan, (height, width))
+        return functools.partial(painter.frames, teams=self.teams)
+
+    def _allocate(self, chosen: settings.Settings, red: int, blue: int) -> layout.Game:
+        blocks, movers, view = -(-self.matches // LANES), len(self._plan.movers), self._view
+        sizes = {"ob_size": len(view.names), "state_size": len(view.state_names)}
+        chosen = {**chosen, **sizes, "matches": self.matches, "red": red}
         game = layout.Game(
             rules=np.array(
-                [tuple(settings[name] for name in layout.RULES.names or ())], layout.RULES
+                [tuple(chosen[name] for name in layout.RULES.names or ())], layout.RULES
             ),
             pitch=self._plan.pitch,
-            inputs=inputs,
+            inputs=input_table(self.presses),
             columns=observations.observation_columns(red, blue),
-            discs=aligned_zeros((blocks, len(self._plan.movers)), layout.DISC),
+            discs=aligned_zeros((blocks, movers), layout.DISC),
+            kept=aligned_zeros((blocks, movers), layout.KEPT),
             players=aligned_zeros((blocks, self.group_size), layout.PLAYER),
             matches=aligned_zeros((blocks,), layout.MATCH),
+            starts=np.zeros(self.matches, layout.START),
+            start_discs=np.zeros((self.matches, 1 + self.group_size, 4)),
             actions=np.zeros(self.num, np.uint8),
             rew=np.zeros(self.num, np.float32),
             first=np.zeros(self.num, bool),
             endings=np.zeros(self.matches, layout.ENDING),
-            final_ob=np.zeros(self.num * len(self.ob_names), np.float32),
+            final_ob=np.zeros(view.shape, np.float32).ravel(),
         )
         game.matches["present"] = as_lane_sets(np.ones(self.matches))
         return game
@@ -155,47 +192,63 @@ class HaxballEnv(Env):
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
         with self._crew.lock:
+            before = self._reward_fn and self.snapshot()
             self._game.actions[:] = ac
             # Observing is cheapest while a block is in cache, so do it if the last step was seen.
             if self._is_watched:
-                self._ob = self._new_ob()
+                self._buffer = self._view.new_buffer()
                 self._is_watched = False
-                self._crew.run(rules.STEP | rules.OBSERVE, self._ob)
+                self._crew.run(rules.STEP | rules.OBSERVE, self._buffer)
             else:
-                self._ob = None
+                self._buffer = None
                 self._crew.run(rules.STEP)
+            if self._reward_fn and before:
+                own, rew = self._reward_fn(before, self.snapshot(final=True)), self._game.rew
+                rew += per_slot("reward_fn", own, (self.matches, self.group_size), rew.dtype)
+                self._game.matches["paid"] = self._game.matches["present"]
 
     def observe(self) -> Step:
         with self._crew.lock:
-            ob, self._ob, self._is_watched = self._ob, None, True
+            ob, self._buffer, self._is_watched = self._buffer, None, True
             if ob is None:
-                ob = self._new_ob()
+                ob = self._view.new_buffer()
                 self._crew.run(rules.OBSERVE, ob)
+            if not self._view.is_plain:
+                ob = self._view.unpack(ob, self.snapshot)
             return self._game.rew.copy(), ob, self._game.first.copy()
 
     def get_endings(self) -> Endings:
         with self._crew.lock:
-            game = self._game
-            slots = np.flatnonzero(game.first)
-            causes = game.endings["cause"][slots // self.group_size]
-            slots, causes = slots[causes != layout.NO_ENDING], causes[causes != layout.NO_ENDING]
-            return Endings.of(
-                slots,
-                game.final_ob.reshape(self._ob_shape)[slots],
-                truncated=(causes == layout.TIME_LIMIT) | (causes == layout.VOID),
-                outcome=game.rew[slots],
-            )
+            slots, details, outcome = self._ended()
+            final_ob = self._view.unpack(self._game.final_ob, lambda: self.snapshot(True), slots)
+            return Endings.of(slots, final_ob, details["cause"] >= layout.TIME_LIMIT, True, outcome)
+
+    def _ended(self) -> tuple[Array, Array, Array]:
+        """The slots that the last step ended, with the ENDING and the outcome of each."""
+        slots = self._game.first.nonzero()[0]
+        details = self._game.endings.take(slots // self.group_size)
+        if not details["cause"].all():  # restarted, not ended
+            has_ended = details["cause"] != layout.NO_ENDING
+            slots, details = slots[has_ended], details[has_ended]
+        lead = np.sign(details["red_score"] - details["blue_score"])
+        is_blue = slots % self.group_size >= self.teams.count(RED)
+        return slots, details, np.where(is_blue, 0.0 - lead, lead)
 
     def get_info(self) -> list[dict[str, Any]]:
-        """Empty, except that an ending brings `ended_by`, `episode_ticks` and `outcome`."""
+        """Empty, but an ending brings `ended_by`, `episode_ticks`, `score` and `outcome`."""
         infos = super().get_info()
         with self._crew.lock:
-            endings = self.get_endings()
-            details = self._game.endings[endings.slots // self.group_size].tolist()
-        for slot, outcome, (cause, ticks) in zip(
-            endings.slots.tolist(), endings.outcome.tolist(), details
+            slots, details, outcomes = self._ended()
+        rows = details[["cause", "tick", "red_score", "blue_score"]].tolist()
+        for slot, outcome, (cause, ticks, red, blue) in zip(
+            slots.tolist(), outcomes.tolist(), rows
         ):
-            infos[slot].update(ended_by=_CAUSES[cause], episode_ticks=int(ticks), outcome=outcome)
+            infos[slot] = {
+                "ended_by": _CAUSES[cause],
+                "episode_ticks": int(ticks),
+                "score": (int(red), int(blue)),
+                "outcome": outcome,
+            }
         return infos
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
@@ -207,10 +260,46 @@ class HaxballEnv(Env):
             if seed is not None:
                 places = np.divmod(worlds, LANES)
                 matches["key"][places] = stream_keys(whole_number("seed", seed), worlds)
-                matches["draws"][places] = 0
+                matches["draws"][places] = self._game.endings["wins"][worlds] = 0
             matches["to_restart"] = as_lane_sets(chosen)
-            self._ob = None
+            self._buffer = None
             self._crew.run(rules.RESTART)
+
+    def set_start(self, start: settings.Start | Sequence[settings.Start]) -> list[None]:
+        """Choose how later episodes begin; `restart` begins them now.
+
+        `start` is "kickoff", "random", or a dict. Its "discs" is one of those two, or positions and
+        velocities as in `discs`; its "score" is (red, blue), and its "clock" is in ticks. Each of
+        its arrays is for all matches, or has a row for each.
+        """
+        with self._crew.lock:
+            settings.store_start(self._game, self._one_for_all("start", start))
+        return [None] * self.num
+
+    def set_rewards(
+        self, rewards: Mapping[str, float] | Sequence[Mapping[str, float]]
+    ) -> list[None]:
+        """Replace the weights, from the next step on. Those left out are 0."""
+        chosen = settings.reward_settings(self._one_for_all("rewards", rewards))
+        with self._crew.lock:
+            for name, value in chosen.items():
+                self._game.rules[name] = value
+        return [None] * self.num
+
+    def _one_for_all(self, name: str, value: Any) -> Any:
+        """`callmethod` passes one entry a slot."""
+        if not isinstance(value, list):
+            return value
+        if len(value) != self.num or any(v is not value[0] and v != value[0] for v in value):
+            raise ValueError(
+                f"{name} is shared by all slots, so pass one, or [{name}] * {self.num}"
+            )
+        return value[0]
+
+    def snapshot(self, final: bool = False) -> Snapshot:
+        """Every match as arrays. With `final`, those just ended show their last instant."""
+        with self._crew.lock:
+            return take_snapshot(self._game, final)
 
     @property
     def discs(self) -> Array:
@@ -218,6 +307,34 @@ class HaxballEnv(Env):
         with self._crew.lock:
             seen = [0, *range(-self.group_size, 0)]
             return saving.motion(self._game.discs[:, seen], self.matches)
+
+    def render(self, slot: int = 0) -> Array:
+        """The slot's match. With one-goal episodes, the scoreboard counts those won."""
+        world, player = divmod(whole_number("slot", slot, 0, self.num - 1), self.group_size)
+        block, lane = divmod(world, LANES)
+        with self._crew.lock:
+            match = take_snapshot(self._game, blocks=np.s_[block : block + 1]).take([lane])
+            wins = self._game.endings["wins"][world].copy()
+        score = match.score[0] if self._game.rules["is_full_match"][0] else wins
+        return self._painter.picture(match, self.teams, player, score)
+
+    @functools.cached_property
+    def _painter(self) -> Painter:
+        return Painter(self.stadium, self._plan)
+
+    def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Array]:
+        """For each slot's held keys, its action. Arrows or WASD move as seen; space or X kicks."""
+        teams = [self.teams[slot % self.group_size] for slot in range(len(keys_list))]
+        return [np.array([action_for_keys(k, self.presses[t])]) for k, t in zip(keys_list, teams)]
+
+    def bot(self, seed: int | None = 0) -> Bot:
+        """The scripted player, as a policy for any rows of this env's observations."""
+        if self._actions not in ("move_kick", "simple") or not self.ob_names:
+            raise ValueError(
+                'the bot needs "full" or "compact" observations and "move_kick" or "simple" actions'
+            )
+        can_move_and_kick = self._actions == "move_kick"
+        return Bot(self.stadium, self.position_scale, self.ob_names, can_move_and_kick, seed)
 
     def get_state(self) -> list[bytes]:
         """One byte string a slot. The slots of a match share theirs."""
@@ -232,7 +349,7 @@ class HaxballEnv(Env):
         """Continue from states saved with the same stadium and team sizes."""
         saved = self._states.decode(states, self.num)
         with self._crew.lock:
-            self._ob = None
+            self._buffer = None
             saving.restore(self._game, self._plan, saved)
         return [None] * self.num
 
@@ -240,36 +357,13 @@ class HaxballEnv(Env):
         self._crew.rest()
 
 
-def _find_stadium(stadium: str | os.PathLike[str] | Stadium) -> Stadium:
-    if isinstance(stadium, Stadium):
-        return stadium
-    if not isinstance(stadium, (str, os.PathLike)):
-        raise TypeError(f"stadium must be a name, a path or a Stadium, not {stadium!r}")
-    if isinstance(stadium, str):
-        name = stadium.lower().replace("_", " ").replace("-", " ")
-        if name in STANDARD_STADIUMS:
-            return standard_stadium(name)
-        if not (os.path.isfile(stadium) or os.path.dirname(stadium) or "." in stadium):
-            raise ValueError(describe_unknown("stadium", stadium, STANDARD_STADIUMS))
-    return load_stadium(os.path.expanduser(stadium))
-
-
-def _blue_kickoff_chance(kickoff: str, red: int, blue: int) -> float:
-    chances = {"random": 0.5 if red and blue else float(blue > 0), "red": 0.0, "blue": 1.0}
-    return chances[one_of("kickoff", kickoff, chances)]
-
-
-def _kick_settings(stadium: Stadium, rate_limit: tuple[int, int, int]) -> dict[str, Any]:
-    if not isinstance(rate_limit, (tuple, list)) or len(rate_limit) != 3:
-        raise TypeError(f"kick_rate_limit must be (min, rate, burst), not {rate_limit!r}")
-    cooldown, rate, burst = (
-        whole_number(f"kick_rate_limit's {name}", value, 0, most)
-        for name, value, most in zip(("min", "rate", "burst"), rate_limit, (255, 255, 100))
-    )
-    limits = {"kick_cooldown": cooldown, "kick_cost": rate, "most_credit": rate * burst}
-    return {**vars(stadium.player), **limits}
-
-
-def _grid_settings(plan: Plan) -> dict[str, float]:
-    grid = plan.grid
-    return {"grid_left": grid.left, "grid_top": grid.top, "cells_a_pixel": 1 / grid.cell_size}
+def _count_matches(num: int | None, red: int, blue: int) -> int:
+    if not red + blue:
+        raise ValueError("red and blue are both 0, but a match needs a player")
+    slots = whole_number("num", red + blue if num is None else num, 1, MOST_SLOTS)
+    if slots % (red + blue):
+        raise ValueError(
+            f"num counts players, so with red={red} and blue={blue} it must be a multiple of "
+            f"{red + blue}, not {num}"
+        )
+    return slots // (red + blue)

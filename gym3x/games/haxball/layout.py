@@ -20,27 +20,49 @@ DISC = block_record(
     ),
     ("astray",),  # has left its safe box this tick
 )
+MOTION = ("x", "y", "vx", "vy")
+KEPT = block_record(dict(_floats(*MOTION)))
 PLAYER = block_record(
     dict(
         _floats("dx", "dy")  # the direction held
         + _floats("cooldown_ends", "credit_is_zero")  # the kick rate limit, as the ticks when
+        + _floats("shaping")  # scratch
     ),
-    ("kick_held", "armed"),
+    ("kick_held", "armed", "touched"),
 )
 MATCH = block_record(
-    {"tick": "f8", "key": "u8", "draws": "u8"},
+    dict(
+        _floats("tick", "clock")  # the clock runs only in open play, and only in a full match
+        + _floats("red_score", "blue_score")
+        + _floats("phase_ends")  # the tick of a kick-off's forfeit, or of a celebration's end
+        + _floats("step_ticks", "potential"),  # for the step being played
+        key="u8",
+        draws="u8",
+    ),
     (
         "present",  # the last block may not be full
         "kickoff",  # the ball has not moved yet
         "blue_kicks_off",
         "barrier",  # players' masks hold a kick-off flag
+        "celebrating",
+        "red_ball",  # red touched it last
+        "blue_ball",
+        "paid",  # may have a reward to clear
         "first",
         "to_restart",
     ),
 )
 
-NO_ENDING, GOAL, FORFEIT, TIME_LIMIT, VOID = range(5)
-ENDING = record(("cause", "i8"), ("ticks", "f8"))
+NO_ENDING, GOAL, FORFEIT, FULL_TIME, TIME_LIMIT, VOID = range(6)
+ENDING = record(
+    *_floats("tick", "clock", "red_score", "blue_score"),
+    *[(name, "?") for name in ("kickoff", "blue_kicks_off", "red_ball", "blue_ball")],
+    ("cause", "i1"),
+    ("wins", "i8", (2,)),  # each team's episodes since it was seeded, for the scoreboard
+)
+
+AT_KICKOFF, AT_RANDOM, AS_GIVEN = range(3)
+START = record(("placing", "i8"), *_floats("clock", "red_score", "blue_score"))
 
 # What stays the same for every match.
 
@@ -60,18 +82,27 @@ MEETING = record(
 )
 JOINT = record(("d0", "u8"), ("d1", "u8"), *_floats("shortest", "longest", "strength"))
 GOAL_LINE = record(*_floats("x0", "y0", "x1", "y1"), ("team", "i8"))
-INPUT = record(*_floats("dx", "dy"), ("kick", "i8"))
+INPUT = record(*_floats("dx", "dy"), ("kick", "i8"), ("afresh", "i8"))
+REWARDS = ("goal", "concede", "touch", "ball_distance", "ball_to_goal", "progress", "possession")
 RULES = record(
     *_floats("acceleration", "damping", "kicking_acceleration", "kicking_damping"),
     *_floats("kick_strength", "kickback", "kick_cooldown", "kick_cost", "most_credit"),
     *_floats("max_ticks", "forfeit_ticks", "blue_kickoff_chance"),
+    *_floats("score_limit", "clock_limit", "celebration_ticks"),  # infinite for no limit
+    *_floats(*REWARDS, "team_sharing", "progress_gamma"),
+    *_floats("red_goal_x", "red_goal_y", "blue_goal_x", "blue_goal_y"),
     *_floats("position_scale"),
     *_floats("grid_left", "grid_top", "cells_a_pixel"),
-    ("ticks_per_step", "i8"),
-    ("presses_afresh", "i8"),  # a held kick counts as a new press at every step
+    ("fewest_ticks", "i8"),  # in a step
+    ("most_ticks", "i8"),
+    ("is_full_match", "i8"),
+    ("is_shaped", "i8"),  # something besides goals is rewarded
+    ("is_compact", "i8"),
+    ("resets_all_discs", "i8"),
     ("matches", "i8"),
     ("red", "i8"),
     ("ob_size", "i8"),
+    ("state_size", "i8"),  # 0 if no state is wanted
 )
 
 
@@ -87,6 +118,10 @@ class Pitch(NamedTuple):
     goals: Array
     kickable: Array
     scoring: Array
+    spots: Array
+    """The grid cells where a random start may put the ball, then red, then blue"""
+    spot_edges: Array
+    """[4]: where each of those three runs starts and stops"""
 
 
 class Game(NamedTuple):
@@ -101,13 +136,20 @@ class Game(NamedTuple):
     """[viewer, ball or player]: where that disc starts in the viewer's observation"""
     discs: Array
     """DISC [blocks, discs]: the ball first and the players last"""
+    kept: Array
+    """KEPT [blocks, discs]: lanes that left the step early, as they were then"""
     players: Array
     """PLAYER [blocks, players]"""
     matches: Array
     """MATCH [blocks]"""
+    starts: Array
+    """START [matches]"""
+    start_discs: Array
+    """[matches, 1 + players, 4], for those that start AS_GIVEN"""
     actions: Array
     rew: Array
     first: Array
     endings: Array
     """ENDING [matches], current where `first` is"""
     final_ob: Array
+    """Flat, like every output: all slots' observations, then all their states"""

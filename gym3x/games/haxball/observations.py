@@ -1,26 +1,46 @@
 """What a player sees, mirrored left to right for blue, so that everyone attacks towards +x.
 
 An observation is x, y, vx, vy for the player itself, the ball, its team-mates and its opponents,
-then the four values of `STATUS`. If the teams differ in size, absent players are zeros.
+then the four values of `STATUS`, and in a full match those of `SCOREBOARD`. If the teams differ in
+size, absent players are zeros. The state is the same kind of row, unmirrored and in slot order.
 """
+
+from typing import Any
 
 import numpy as np
 
-from gym3x.compiling.jit import inlined
-from gym3x.games.haxball.layout import Game
-from gym3x.games.kit.lanes import LANES, as_rows, packs, put_rows, where, within
+from gym3x.compiling.jit import Record, inlined
+from gym3x.games.haxball.layout import MOTION, Game
+from gym3x.games.kit.lanes import LANES, Floats, Pack, as_rows, packs, put_rows, where, within
 from gym3x.types_np import Array
 
 LIMIT = 10.0
 SPEED_SCALE = 0.2  # a standing kick leaves at 5 pixels a tick
 STATUS = ("our_kickoff", "their_kickoff", "clock", "kick_spent")
+SCOREBOARD = ("our_score", "their_score", "time_used", "celebrating")
+SCORE_SCALE = 0.2
+COMPACT_LIMIT = 1e6
 
 
-def observation_names(red: int, blue: int) -> tuple[str, ...]:
+def _motion_names(discs: list[str]) -> tuple[str, ...]:
+    return tuple(f"{disc}_{part}" for disc in discs for part in MOTION)
+
+
+COMPACT_NAMES = (*_motion_names(["self", "opponent", "ball"]), "ball_distance", "blocked")
+
+
+def observation_names(red: int, blue: int, is_full_match: bool) -> tuple[str, ...]:
     side = max(red, blue)
     discs = ["self", "ball", *(f"mate{n}" for n in range(side - 1))]
     discs += [f"opponent{n}" for n in range(side)]
-    return (*(f"{disc}_{part}" for disc in discs for part in ("x", "y", "vx", "vy")), *STATUS)
+    return (*_motion_names(discs), *STATUS, *SCOREBOARD * is_full_match)
+
+
+def state_names(red: int, blue: int, is_full_match: bool) -> tuple[str, ...]:
+    discs = ["ball", *(f"red{n}" for n in range(red)), *(f"blue{n}" for n in range(blue))]
+    status = ("red_kickoff", "blue_kickoff", "clock", "red_possession")
+    scoreboard = ("red_score", "blue_score", *SCOREBOARD[2:])
+    return (*_motion_names(discs), *status, *scoreboard * is_full_match)
 
 
 def observation_columns(red: int, blue: int) -> Array:
@@ -40,10 +60,32 @@ def observation_columns(red: int, blue: int) -> Array:
 @inlined
 def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
     """Write the observations of a block's `chosen` lanes into the whole batch's flat `out`."""
+    if game.rules[0].is_compact:
+        _observe_compact(game, block, chosen, count, out)
+    else:
+        _observe_full(game, block, chosen, count, out)
+    if game.rules[0].state_size:
+        _observe_state(game, block, chosen, count, out)
+
+
+@inlined
+def flag(members: int, at: Pack) -> Floats:
+    return where(within(members, at), 1.0, 0.0)
+
+
+@inlined
+def _scoreboard(rules: Record, match: Record, is_blue: bool, at: Pack) -> Any:
+    red, blue = match.red_score[at] * SCORE_SCALE, match.blue_score[at] * SCORE_SCALE
+    used, celebrating = match.clock[at] / rules.clock_limit, flag(match.celebrating, at)
+    return as_rows(blue if is_blue else red, red if is_blue else blue, used, celebrating, LIMIT)
+
+
+@inlined
+def _observe_full(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
     rules, match = game.rules[0], game.matches[block]
     discs, players = game.discs[block], game.players[block]
     size, first_player = rules.ob_size, len(discs) - len(players)
-    stride = len(players) * size
+    stride, status = len(players) * size, size - 4 - 4 * rules.is_full_match
     start = block * LANES * stride
     position_scale, clock_scale = rules.position_scale, 1.0 / rules.max_ticks
     for team in range(2):
@@ -59,13 +101,58 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None
                 for viewer in viewers:
                     column = viewer * size + game.columns[viewer, seen]
                     put_rows(out, rows, at, chosen, start + column, stride)
-            our_kickoff = where(within(match.kickoff & ours, at), 1.0, 0.0)
-            their_kickoff = where(within(match.kickoff & ~ours, at), 1.0, 0.0)
+            our_kickoff = flag(match.kickoff & ours, at)
+            their_kickoff = flag(match.kickoff & ~ours, at)
             for viewer in viewers:
-                spent = where(
-                    within(players[viewer].kick_held & ~players[viewer].armed, at), 1.0, 0.0
-                )
+                spent = flag(players[viewer].kick_held & ~players[viewer].armed, at)
                 rows = as_rows(
                     our_kickoff, their_kickoff, match.tick[at] * clock_scale, spent, LIMIT
                 )
-                put_rows(out, rows, at, chosen, start + (viewer + 1) * size - 4, stride)
+                put_rows(out, rows, at, chosen, start + viewer * size + status, stride)
+                if rules.is_full_match:
+                    rows = _scoreboard(rules, match, team == 1, at)
+                    put_rows(out, rows, at, chosen, start + viewer * size + status + 4, stride)
+
+
+@inlined
+def _observe_compact(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+    """One against one, unscaled. Red's view is turned half round, so both attack towards -x."""
+    match, discs, size = game.matches[block], game.discs[block], game.rules[0].ob_size
+    ball = discs[0]
+    for team in range(2):
+        own, turn = len(discs) - 2 + team, 1.0 if team else -1.0
+        theirs = ~match.blue_kicks_off if team else match.blue_kicks_off
+        start = (block * LANES * 2 + team) * size
+        for at in packs(count):
+            for place in range(3):
+                disc = discs[(own, len(discs) - 1 - team, 0)[place]]
+                x, y = disc.x[at] * turn, disc.y[at] * turn
+                rows = as_rows(x, y, disc.vx[at] * turn, disc.vy[at] * turn, COMPACT_LIMIT)
+                put_rows(out, rows, at, chosen, start + 4 * place, 2 * size)
+            sx, sy = ball.x[at] - discs[own].x[at], ball.y[at] - discs[own].y[at]
+            distance, blocked = np.sqrt(sx * sx + sy * sy), flag(match.kickoff & theirs, at)
+            # Rows hold four values, so the last repeats the ball's velocity.
+            rows = as_rows(ball.vx[at] * turn, ball.vy[at] * turn, distance, blocked, COMPACT_LIMIT)
+            put_rows(out, rows, at, chosen, start + size - 4, 2 * size)
+
+
+@inlined
+def _observe_state(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+    rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
+    players, size, scale = game.players.shape[1], rules.state_size, rules.position_scale
+    start = len(game.rew) * rules.ob_size + block * LANES * players * size
+    for at in packs(count):
+        for place in range(size // 4):
+            if place <= players:
+                disc = discs[len(discs) - players + place - 1 if place else 0]
+                vx, vy = disc.vx[at] * SPEED_SCALE, disc.vy[at] * SPEED_SCALE
+                rows = as_rows(disc.x[at] * scale, disc.y[at] * scale, vx, vy, LIMIT)
+            elif place == players + 1:
+                red = flag(match.kickoff & ~match.blue_kicks_off, at)
+                blue = flag(match.kickoff & match.blue_kicks_off, at)
+                possession = flag(match.red_ball, at) - flag(match.blue_ball, at)
+                rows = as_rows(red, blue, match.tick[at] / rules.max_ticks, possession, LIMIT)
+            else:
+                rows = _scoreboard(rules, match, False, at)
+            for viewer in range(players):
+                put_rows(out, rows, at, chosen, start + viewer * size + 4 * place, players * size)

@@ -27,7 +27,8 @@ def play_tick(
         if player.armed & live:
             near = _near_a_kickable(pitch, discs, index, count)
             for lane in lanes(near & player.armed & live):
-                _try_kick(rules, pitch, discs, index, player, match.tick[lane], lane)
+                if _try_kick(rules, pitch, discs, index, player, match.tick[lane], lane):
+                    _note_touch(match, player, number >= rules.red, lane)
         _accelerate(rules, discs[index], player, count)
 
     for index in pitch.scoring:
@@ -40,7 +41,11 @@ def play_tick(
 
     for meeting in pitch.meetings:
         if meeting.other != meeting.disc:
-            _meet_disc(pitch, match, discs, meeting, live, count)
+            touching = _meet_disc(pitch, match, discs, meeting, live, count)
+            number = int(np.int64(meeting.other)) - first_player
+            if touching and meeting.disc == 0 and number >= 0:
+                for lane in lanes(touching):
+                    _note_touch(match, players[number], number >= rules.red, lane)
         else:
             disc, body = discs[meeting.disc], pitch.bodies[meeting.disc]
             for lane in lanes(disc.astray & live):
@@ -56,6 +61,13 @@ def play_tick(
 @inlined
 def forget_safe_box(disc: Record, lane: int) -> None:
     disc.left[lane] = np.inf
+
+
+@inlined
+def _note_touch(match: Record, player: Record, is_blue: bool, lane: int) -> None:
+    player.touched |= 1 << lane
+    match.red_ball = match.red_ball & ~(1 << lane) | int(not is_blue) << lane
+    match.blue_ball = match.blue_ball & ~(1 << lane) | int(is_blue) << lane
 
 
 @inlined
@@ -79,11 +91,12 @@ def _near_a_kickable(pitch: Pitch, discs: Array, index: int, count: int) -> int:
 @inlined
 def _try_kick(
     rules: Record, pitch: Pitch, discs: Array, index: int, player: Record, tick: float, lane: int
-) -> None:
+) -> bool:
+    """Returns whether the ball was among the discs kicked."""
     credit = min(tick - player.credit_is_zero[lane], rules.most_credit)
     if tick < player.cooldown_ends[lane] or credit < 0:
-        return
-    foot, body = discs[index], pitch.bodies[index]
+        return False
+    foot, body, hit_ball = discs[index], pitch.bodies[index], False
     for target in pitch.kickable:
         disc = discs[target]
         sx, sy = disc.x[lane] - foot.x[lane], disc.y[lane] - foot.y[lane]
@@ -98,6 +111,8 @@ def _try_kick(
             player.armed &= ~(1 << lane)
             player.cooldown_ends[lane] = tick + rules.kick_cooldown
             player.credit_is_zero[lane] = tick - (credit - rules.kick_cost)
+            hit_ball |= target == 0
+    return hit_ball
 
 
 @inlined
@@ -136,10 +151,11 @@ def _barrier(match: Record, lane: int) -> int:
 @inlined
 def _meet_disc(
     pitch: Pitch, match: Record, discs: Array, meeting: Record, live: int, count: int
-) -> None:
+) -> int:
+    """Returns the lanes in which the two collided."""
     a, b = discs[meeting.disc], discs[meeting.other]
     body_a, body_b = pitch.bodies[meeting.disc], pitch.bodies[meeting.other]
-    reach, touching = body_a.radius + body_b.radius, 0
+    reach, touching, collided = body_a.radius + body_b.radius, 0, 0
     for at in packs(count):
         touching |= lane_set(_squared_distance(a, b, at) <= reach * reach, at)
     for lane in lanes(touching & live):
@@ -150,6 +166,8 @@ def _meet_disc(
             collide_discs(a, b, body_a, body_b, lane)
             a.astray |= int(_is_astray(a, lane, a.x[lane], a.y[lane])) << lane
             b.astray |= int(_is_astray(b, lane, b.x[lane], b.y[lane])) << lane
+            collided |= 1 << lane
+    return collided
 
 
 @inlined

@@ -11,6 +11,7 @@ import numpy as np
 from gym3x.games.haxball.grid import Grid, Kind, build_grid
 from gym3x.games.haxball.layout import BODY, GOAL_LINE, JOINT, MEETING, Pitch
 from gym3x.games.haxball.obstacles import build_obstacles
+from gym3x.games.haxball.spots import find_spots
 from gym3x.games.haxball.stadium import BLUE, RED, Disc, Flag, Solid, Stadium
 from gym3x.types_np import Array
 
@@ -70,6 +71,7 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         )
         for joint in stadium.joints
     ]
+    spots = find_spots(stadium, grid, bodies, red, blue)
     pitch = Pitch(
         bodies=bodies,
         meetings=np.array(list(_meetings(widest, movers, fixed, solids)), MEETING),
@@ -80,6 +82,8 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         goals=np.array([(*goal.p0, *goal.p1, goal.team) for goal in stadium.goals], GOAL_LINE),
         kickable=flagged(Flag.kick),
         scoring=flagged(Flag.score),
+        spots=np.concatenate(spots).astype(np.uint32),
+        spot_edges=np.cumsum([0, *map(len, spots)]),
     )
     return Plan(pitch, grid, discs, movers, half_size)
 

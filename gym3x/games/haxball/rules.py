@@ -1,22 +1,20 @@
-"""A match from kick-off to its end, and the kernel that plays every block of them.
-
-A match ends with a goal; with a forfeit, if its kick-off is not taken in time; at the time limit;
-or as void, if a stadium's physics sends the ball or a player to infinity or NaN.
-"""
+"""The kernel that plays a step of every block of matches."""
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined, kernel
-from gym3x.games.haxball.layout import FORFEIT, GOAL, NO_ENDING, TIME_LIMIT, VOID, Game
-from gym3x.games.haxball.observations import observe
-from gym3x.games.haxball.physics import forget_safe_box, play_tick
+from gym3x.compiling.jit import inlined, kernel
+from gym3x.games.haxball.layout import NO_ENDING, Game
+from gym3x.games.haxball.observations import flag, observe
+from gym3x.games.haxball.physics import play_tick
+from gym3x.games.haxball.placing import start_matches
+from gym3x.games.haxball.referee import referee
+from gym3x.games.haxball.rewards import note_potential, pay_shaping
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
-from gym3x.games.kit.lanes import LANES, Floats, lane_set, lanes, packs
+from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs, where, within
 from gym3x.games.kit.streams import uniform
 from gym3x.types_np import Array
 
 STEP, RESTART, OBSERVE = 1, 2, 4  # tasks, which combine
-_NOBODY = -1
 
 
 @kernel
@@ -31,7 +29,7 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
         if task & STEP:
             _step(game, block, count)
         if match.to_restart:
-            _kick_off(game, block)
+            start_matches(game, block)
         if task & OBSERVE:
             observe(game, block, match.present, count, posted_output(board, out))
         block = next_block(board, worker, block)
@@ -39,21 +37,40 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
 
 @inlined
 def _step(game: Game, block: int, count: int) -> None:
+    """Lanes that end, or whose step is short, drift on unheeded until the block's is over."""
     rules, match = game.rules[0], game.matches[block]
-    _clear_results(game, block, match.first)
+    _clear_results(game, block, match.first | match.paid)
     _read_inputs(game, block, count)
-    live = match.present
-    for ticks_left in range(rules.ticks_per_step - 1, -1, -1):
+    if rules.is_shaped:
+        note_potential(game, block, count)
+    if rules.fewest_ticks < rules.most_ticks:
+        _draw_step_lengths(game, block, count)
+    live, paused = match.present, 0
+    for tick in range(1, rules.most_ticks + 1):
         for at in packs(count):
-            match.tick[at] += 1.0
+            match.tick[at] += flag(live, at)
         play_tick(rules, game.pitch, match, game.discs[block], game.players[block], live, count)
-        ended = _referee(game, block, live, count, ticks_left == 0)
-        if ended:  # these lanes drift on, unheeded, until the step is over
+        last = live if tick == rules.most_ticks else 0
+        if rules.fewest_ticks <= tick < rules.most_ticks:
+            for at in packs(count):
+                last |= live & lane_set(match.step_ticks[at] <= tick, at)
+        ended = referee(game, block, live, count, last)
+        if not ended | last:
+            continue
+        if rules.is_shaped:
+            pay_shaping(game, block, ended | last, ended, count)
+        if ended:
             observe(game, block, ended, count, game.final_ob)
-            live &= ~ended
-            if not live:
-                break
-    match.to_restart = match.present & ~live
+        early = last & ~ended if tick < rules.most_ticks else 0
+        if ended | early:
+            _copy_lanes(game.discs[block], game.kept[block], ended | early, count)
+        match.to_restart |= ended
+        paused |= early
+        live &= ~(ended | last)
+        if not live:
+            break
+    if paused:
+        _copy_lanes(game.kept[block], game.discs[block], paused, count)
 
 
 @inlined
@@ -62,139 +79,50 @@ def _read_inputs(game: Game, block: int, count: int) -> None:
     for number in range(len(players)):
         player, inputs = players[number], game.inputs[int(number >= rules.red)]
         actions = game.actions[block * LANES * len(players) + number :]
-        kick = 0
+        kick, afresh = 0, 0
         for lane in range(count):
             pressed = inputs[actions[np.uint64(lane * len(players))]]
             player.dx[lane], player.dy[lane] = pressed.dx, pressed.dy
             kick |= pressed.kick << lane
-        player.armed = kick if rules.presses_afresh else kick & (player.armed | ~player.kick_held)
-        player.kick_held = kick
+            afresh |= pressed.afresh << lane
+        player.armed = kick & (player.armed | ~player.kick_held | afresh)
+        player.kick_held, player.touched = kick, 0
 
 
 @inlined
-def _referee(game: Game, block: int, live: int, count: int, is_last_tick: bool) -> int:
-    """Apply the rules after a tick, and return the lanes whose match it ended."""
-    rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
-    first_player, ball = len(discs) - game.players.shape[1], discs[0]
-    playing, ended = live & ~match.kickoff, 0
+def _draw_step_lengths(game: Game, block: int, count: int) -> None:
+    rules, match = game.rules[0], game.matches[block]
+    choices = rules.most_ticks - rules.fewest_ticks + 1
+    for lane in range(count):
+        extra = int(choices * uniform(match.key, match.draws, lane))
+        match.step_ticks[lane] = rules.fewest_ticks + extra
 
-    # The barrier follows the phase one tick late, as the game's masks do.
-    for lane in lanes(live & (match.barrier ^ match.kickoff)):
-        for index in range(first_player, len(discs)):
-            forget_safe_box(discs[index], lane)
-    match.barrier = match.kickoff
 
-    if playing:
-        ended |= _check_goals(game, block, playing, count)
-    if live & match.kickoff:
-        taken, late = 0, 0
+@inlined
+def _copy_lanes(sources: Array, targets: Array, chosen: int, count: int) -> None:
+    for index in range(len(sources)):
+        source, target = sources[index], targets[index]
         for at in packs(count):
-            taken |= lane_set(ball.vx[at] * ball.vx[at] + ball.vy[at] * ball.vy[at] > 0, at)
-            late |= lane_set(match.tick[at] >= rules.forfeit_ticks, at)
-        match.kickoff &= ~taken
-        ended |= live & late & match.kickoff
-        for lane in lanes(live & late & match.kickoff):
-            _record_result(game, block, lane, FORFEIT, match.blue_kicks_off >> lane & 1)
-    if is_last_tick:
-        for lane in lanes(live & ~ended & _void_lanes(discs, first_player, count)):
-            _record_result(game, block, lane, VOID, _NOBODY)
-            ended |= 1 << lane
-    out_of_time = 0
-    for at in packs(count):
-        out_of_time |= lane_set(match.tick[at] >= rules.max_ticks, at)
-    for lane in lanes(live & ~ended & out_of_time):
-        _record_result(game, block, lane, TIME_LIMIT, _NOBODY)
-    return int(ended | live & out_of_time)
-
-
-@inlined
-def _cross(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
-    return ax * by - ay * bx
-
-
-@inlined
-def _check_goals(game: Game, block: int, playing: int, count: int) -> int:
-    scored = 0
-    for index in game.pitch.scoring:
-        disc = game.discs[block][index]
-        for goal in game.pitch.goals:
-            x0, y0, tx, ty, crossed = goal.x0, goal.y0, goal.x1 - goal.x0, goal.y1 - goal.y0, 0
-            for at in packs(count):
-                now = _cross(disc.x[at] - x0, disc.y[at] - y0, tx, ty) > 0
-                before = _cross(disc.old_x[at] - x0, disc.old_y[at] - y0, tx, ty) > 0
-                crossed |= lane_set(now ^ before, at)
-            for lane in lanes(crossed & playing & ~scored):
-                if _went_between_posts(goal, disc, lane):
-                    _record_result(game, block, lane, GOAL, goal.team)
-                    scored |= 1 << lane
-    return scored
-
-
-@inlined
-def _went_between_posts(goal: Record, disc: Record, lane: int) -> bool:
-    x, y = disc.x[lane], disc.y[lane]
-    mx, my = disc.old_x[lane] - x, disc.old_y[lane] - y
-    first_side = _cross(goal.x0 - x, goal.y0 - y, mx, my) > 0
-    return bool(first_side != (_cross(goal.x1 - x, goal.y1 - y, mx, my) > 0))
-
-
-@inlined
-def _void_lanes(discs: Array, first_player: int, count: int) -> int:
-    void = 0
-    for at in packs(count):
-        total = (discs[0].x[at] + discs[0].y[at]) + (discs[0].vx[at] + discs[0].vy[at])
-        for index in range(first_player, len(discs)):
-            disc = discs[index]
-            total += (disc.x[at] + disc.y[at]) + (disc.vx[at] + disc.vy[at])
-        void |= lane_set(~(abs(total) < np.inf), at)
-    return void
-
-
-@inlined
-def _record_result(game: Game, block: int, lane: int, cause: int, loser: int) -> None:
-    world, players = block * LANES + lane, game.players.shape[1]
-    game.endings[world].cause, game.endings[world].ticks = cause, game.matches[block].tick[lane]
-    if loser != _NOBODY:
-        for number in range(players):
-            team = int(number >= game.rules[0].red)
-            game.rew[world * players + number] = -1.0 if team == loser else 1.0
+            is_chosen = within(chosen, at)
+            target.x[at] = where(is_chosen, source.x[at], target.x[at])
+            target.y[at] = where(is_chosen, source.y[at], target.y[at])
+            target.vx[at] = where(is_chosen, source.vx[at], target.vx[at])
+            target.vy[at] = where(is_chosen, source.vy[at], target.vy[at])
 
 
 @inlined
 def _clear_results(game: Game, block: int, chosen: int) -> None:
-    players = game.players.shape[1]
+    match, players = game.matches[block], game.players.shape[1]
     for lane in lanes(chosen):
+        start = (block * LANES + lane) * players
+        for slot in range(start, start + players):
+            game.rew[np.uint64(slot)] = 0.0
+    for lane in lanes(chosen & match.first):
         world = block * LANES + lane
         game.endings[world].cause = NO_ENDING
         for slot in range(world * players, (world + 1) * players):
-            game.rew[slot], game.first[slot] = 0.0, False
-    game.matches[block].first &= ~chosen
-
-
-@inlined
-def _kick_off(game: Game, block: int) -> None:
-    """Start a new match in the lanes marked `to_restart`."""
-    match, discs, players = game.matches[block], game.discs[block], game.players[block]
-    chosen = match.to_restart
-    for index in range(len(discs)):
-        disc, body = discs[index], game.pitch.bodies[index]
-        for lane in lanes(chosen):
-            disc.x[lane], disc.y[lane], disc.damping[lane] = body.x, body.y, body.damping
-            disc.vx[lane], disc.vy[lane] = body.vx, body.vy
-            forget_safe_box(disc, lane)
-    for number in range(len(players)):
-        player = players[number]
-        player.kick_held &= ~chosen
-        player.armed &= ~chosen
-        for lane in lanes(chosen):
-            player.cooldown_ends[lane] = player.credit_is_zero[lane] = 0.0
-            game.first[(block * LANES + lane) * len(players) + number] = True
-    match.blue_kicks_off &= ~chosen
-    for lane in lanes(chosen):
-        match.tick[lane] = 0.0
-        is_blue = uniform(match.key, match.draws, lane) < game.rules[0].blue_kickoff_chance
-        match.blue_kicks_off |= int(is_blue) << lane
-    match.kickoff |= chosen
-    match.barrier &= ~chosen
-    match.first |= chosen
-    match.to_restart = 0
+            game.first[slot] = False
+    for number in range(players):
+        game.players[block][number].touched &= ~chosen
+    match.first &= ~chosen
+    match.paid &= ~chosen

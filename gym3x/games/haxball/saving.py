@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym3x.games.haxball.layout import NO_ENDING, Game
+from gym3x.games.haxball.layout import MOTION, NO_ENDING, Game
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.stadium import Solid, Stadium
 from gym3x.games.kit.lanes import as_lane_sets, by_lane, by_world, flags_by_world
@@ -13,16 +13,25 @@ from gym3x.games.kit.states import StateFormat
 from gym3x.types_np import Array
 
 VERSION = 1
-MOTION = ("x", "y", "vx", "vy")
-_MATCH_FLAGS = ("kickoff", "blue_kicks_off", "barrier", "first")
-_PLAYER_FLAGS = ("kick_held", "armed")
+_MATCH_NUMBERS = ("tick", "clock", "phase_ends", "red_score", "blue_score")
+_MATCH_FLAGS = (
+    "kickoff",
+    "blue_kicks_off",
+    "barrier",
+    "first",
+    "celebrating",
+    "red_ball",
+    "blue_ball",
+)
+_PLAYER_FLAGS = ("kick_held", "armed", "touched")
 
 
 def state_format(stadium: Stadium, red: int, blue: int) -> StateFormat:
     players = red + blue
     fields = [
         ("discs", "<f8", (len(stadium.discs) + players, len(MOTION))),
-        ("tick", "<i8"),
+        *[(name, "<i8") for name in _MATCH_NUMBERS],
+        ("wins", "<i8", (2,)),
         *[(name, "?") for name in _MATCH_FLAGS],
         *[(name, "?", (players,)) for name in _PLAYER_FLAGS],
         ("cooldown", "<i2", (players,)),
@@ -45,7 +54,8 @@ def save(game: Game, plan: Plan, dtype: np.dtype[np.void]) -> Array:
     saved = np.zeros(matches, dtype)
     saved["discs"] = [(*disc.pos, *disc.speed) for disc in plan.discs]
     saved["discs"][:, plan.movers] = motion(game.discs, matches)
-    for name in ("tick", "key", "draws"):
+    saved["wins"] = game.endings["wins"]
+    for name in (*_MATCH_NUMBERS, "key", "draws"):
         saved[name] = by_world(game.matches[name], matches)
     for holder, names in ((game.matches, _MATCH_FLAGS), (game.players, _PLAYER_FLAGS)):
         for name in names:
@@ -62,7 +72,9 @@ def restore(game: Game, plan: Plan, saved: Array) -> None:
     for index, part in enumerate(MOTION):
         game.discs[part] = by_lane(saved["discs"][:, plan.movers, index])
     game.discs["left"] = np.inf  # forget the safe boxes
-    for name in ("tick", "key", "draws"):
+    game.endings["wins"] = saved["wins"]
+    game.matches["paid"] = game.matches["present"]
+    for name in (*_MATCH_NUMBERS, "key", "draws"):
         game.matches[name] = by_lane(saved[name])
     for holder, names in ((game.matches, _MATCH_FLAGS), (game.players, _PLAYER_FLAGS)):
         for name in names:

@@ -4,6 +4,10 @@ import enum
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from gym3x.types_np import Array
+
 Point = tuple[float, float]
 Color = tuple[int, int, int] | None
 """Red, green and blue, or None for transparent."""
@@ -152,6 +156,11 @@ class Stadium:
     red_spawn_points: tuple[Point, ...] = field(default=(), repr=False)
     blue_spawn_points: tuple[Point, ...] = field(default=(), repr=False)
     full_reset: bool = field(default=False, repr=False)
+
+    def goal_posts(self, team: int) -> Array:
+        """[n, 2]: the ends of the goals that a team defends; with none, the middle of its side."""
+        ends = [end for goal in self.goals if goal.team == team for end in (goal.p0, goal.p1)]
+        return np.array(ends or [(self.width if team else -self.width, 0.0)])
 
     def player_disc(self, team: int, number: int) -> Disc:
         """Player `number` of a team, from 0, as it stands at a kick-off."""

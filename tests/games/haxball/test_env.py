@@ -48,7 +48,12 @@ def test_a_goal_ends_the_episode_on_its_tick():
     assert (steps, env.observe()[0].tolist(), endings.outcome.tolist()) == (1, [1, -1], [1, -1])
     assert not endings.truncated.any()
     assert endings.final_ob[:, 4] * 420 == pytest.approx([374.9, -374.9])
-    assert env.get_info()[1] == {"ended_by": "goal", "episode_ticks": 2, "outcome": -1}
+    assert env.get_info()[1] == {
+        "ended_by": "goal",
+        "episode_ticks": 2,
+        "score": (1, 0),
+        "outcome": -1,
+    }
     assert env.discs[0, 0].tolist() == [355, 0, 10, 0]
     env.restart()
     assert env.get_info() == [{}, {}]

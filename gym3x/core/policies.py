@@ -1,0 +1,62 @@
+"""Users' policies. The arguments that one requires say what it remembers:
+
+| Policy | Is given |
+|---|---|
+| `policy(ob)` | Any rows, since it remembers nothing |
+| `policy(ob, first)` | The same slots at every step, so that it may keep a row of memory for each |
+| `policy(ob, first, slots)` | Any rows, with the slot that each belongs to |
+
+It returns a batch of actions, or `(actions, values)`.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gym3x import types_np
+from gym3x.core.seeding import seed_or_random
+from gym3x.types import Tree, ValType, leaves
+from gym3x.types_np import Array
+
+Policy = Callable[..., Any]
+
+
+class Player:
+    """Calls a policy of any of the three forms."""
+
+    def __init__(self, policy: Policy, name: str = "") -> None:
+        self.policy = policy
+        self.name = name or str(getattr(policy, "__name__", type(policy).__name__))
+        if not callable(policy):
+            raise TypeError(
+                f"a policy must be a function such as policy(ob, first), not {policy!r}"
+            )
+        parameters = inspect.signature(getattr(policy, "forward", policy)).parameters.values()
+        positional = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        named = [p for p in positional if p.default is p.empty or p.name in ("first", "slots")]
+        self._arguments = len(named) if positional else 2
+        if not 1 <= self._arguments <= 3:
+            raise TypeError(f"{self.name} must take (ob), (ob, first) or (ob, first, slots)")
+        self.needs_fixed_rows = self._arguments == 2
+
+    def __call__(self, ob: Tree, first: Array, slots: Array | None = None) -> Tree:
+        slots = np.arange(len(first)) if slots is None else slots
+        result = self.policy(*(ob, first, slots)[: self._arguments])
+        return result[0] if isinstance(result, tuple) else result
+
+
+def random_policy(ac_space: ValType, seed: int | None = None) -> Policy:
+    """Uniform actions; among the legal ones, if the observation has an `action_mask` for them."""
+    rng = np.random.default_rng(seed_or_random(seed))
+
+    def random(ob: Tree) -> Tree:
+        rows = len(next(leaves(ob))[1])
+        actions = types_np.sample(ac_space, (rows,), rng)
+        mask = ob.get("action_mask") if isinstance(ob, dict) else None
+        if isinstance(mask, np.ndarray) and isinstance(actions, np.ndarray) and actions.ndim == 1:
+            return (mask.astype(bool) + rng.random(mask.shape)).argmax(axis=1)
+        return actions
+
+    return random

@@ -1,0 +1,156 @@
+"""Pictures of a match, drawn from the stadium's own shapes and colours."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gym3x.games.haxball.obstacles import STRAIGHT, segment_geometry
+from gym3x.games.haxball.pitch import Plan
+from gym3x.games.haxball.settings import TICKS_A_SECOND
+from gym3x.games.haxball.snapshot import Snapshot
+from gym3x.games.haxball.stadium import Background, Disc, Point, Segment, Stadium
+from gym3x.games.kit.drawing import Color, Sketch, paint_batch, plain, write
+from gym3x.types_np import Array
+
+TEAM_COLORS = ((229, 96, 80), (76, 134, 232))
+SELF_COLOR = (255, 224, 64)
+_INK, _WHITE, _BAR = (16, 20, 24), (255, 255, 255), (26, 32, 40)
+_WIDEST, _TALLEST, _BAR_HEIGHT = 840, 600, 40  # pixels
+_LINE, _RIM, _STRIPE = 3.0, 2.0, 46.0  # in the stadium's units
+
+
+class Painter:
+    """Draws what never moves once, at one size, and the rest over it."""
+
+    def __init__(self, stadium: Stadium, plan: Plan, size: tuple[int, int] | None = None) -> None:
+        self._stadium, self._plan = stadium, plan
+        half_x, half_y = (
+            min(max(abs(side), plan.half_size / 16), plan.half_size)
+            for side in (stadium.width, stadium.height)
+        )
+        height, width = size or (_TALLEST, _WIDEST)
+        scale = min(width / half_x, height / half_y) / 2
+        if size is None:
+            height, width = 2 * round(scale * half_y), 2 * round(scale * half_x)
+        self._new_sketch = functools.partial(Sketch, scale, (width / 2, height / 2))
+        sketch = self._new_sketch()
+        _draw_ground(sketch, stadium.background)
+        for segment in stadium.segments:
+            if segment.visible and segment.color:
+                sketch.line(_trace(stadium, segment), _LINE, segment.color)
+        for index, disc in enumerate(stadium.discs):
+            if index not in plan.movers:
+                _draw_disc(sketch, disc.pos, disc, disc.color)
+        self._ground = sketch.painted_on(plain(height, width, stadium.background.color or _INK))
+
+    def picture(self, match: Snapshot, teams: Sequence[int], player: int, score: Array) -> Array:
+        """The first match of a snapshot under a scoreboard, with a halo round one player."""
+        sketch, discs = self._new_sketch(), self._plan.discs
+        motion = np.concatenate([match.discs[0, :1], match.props[0], match.discs[0, 1:]])
+        places = dict(zip(self._plan.movers, map(tuple, motion[:, :2].tolist())))
+        for joint in self._stadium.joints:
+            if joint.color:
+                sketch.line([places[joint.d0], places[joint.d1]], _RIM, joint.color)
+        first_player = len(self._stadium.discs)
+        for index in reversed(self._plan.movers[: -len(teams)]):  # the ball on top
+            _draw_disc(sketch, places[index], discs[index], discs[index].color)
+        for number, team in enumerate(teams):
+            place, disc = places[first_player + number], discs[first_player + number]
+            if number == player:
+                sketch.disc(place, disc.radius + 9, (*_WHITE, 0.3), _LINE)
+            is_kicking = match.kicking[0, number]
+            _draw_disc(sketch, place, disc, TEAM_COLORS[team], _WHITE if is_kicking else _INK)
+        pitch = sketch.painted_on(self._ground)
+        size = sketch.scale * self._stadium.player.radius
+        for number, team in enumerate(teams):
+            x, y = sketch.pixel(places[first_player + number])
+            if size >= 7 and math.isfinite(x + y):
+                write(pitch, str(number - teams.index(team) + 1), (x, y), 1.1 * size, _WHITE)
+        return np.concatenate([_scoreboard(pitch.shape[1], score, int(match.clock[0])), pitch])
+
+    def frames(self, matches: Snapshot, teams: Sequence[int]) -> Array:
+        """[matches, players, H, W, 3]: each player yellow, its team red, and attacking right."""
+        scenery = self._plan.movers[: -len(teams)]
+        shapes = []
+        for viewer, own_team in enumerate(teams):
+            colors = [self._plan.discs[index].color for index in scenery]
+            colors += [TEAM_COLORS[team != own_team] for team in teams]
+            colors[len(scenery) + viewer] = SELF_COLOR
+            sketch = self._new_sketch()
+            for index, color in zip(self._plan.movers, colors):
+                sketch.disc((0, 0), self._plan.discs[index].radius, color or (0, 0, 0, 0))
+            shapes.append(sketch.shapes())
+        motion = np.concatenate([matches.discs[:, :1], matches.props, matches.discs[:, 1:]], axis=1)
+        views = []
+        for team, template in zip(teams, shapes):
+            placed = np.tile(template, (len(motion), 1))
+            placed["x"] += sketch.scale * (-1 if team else 1) * motion[..., 0]
+            placed["y"] += sketch.scale * motion[..., 1]
+            views.append(paint_batch(self._grounds[team], placed))
+        return np.stack(views, axis=1)
+
+    @functools.cached_property
+    def _grounds(self) -> tuple[Array, Array]:
+        return self._ground, self._ground[:, ::-1].copy()
+
+
+def _draw_ground(sketch: Sketch, ground: Background) -> None:
+    if ground.kind == "none":
+        return
+    x, y = abs(ground.width), abs(ground.height)
+    corner = min(ground.corner_radius, x, y)
+    is_grass = ground.kind == "grass"
+    fill, chalk = ((96, 146, 80), (214, 236, 204)) if is_grass else ((84, 90, 98), (233, 204, 110))
+    sketch.box((0, 0), (x, y), fill, corner)
+    if is_grass:
+        stripes = min(2 * round(x / _STRIPE / 2) + 1, 99)
+        for stripe in range(1 - stripes, stripes, 2):
+            middle, half = stripe * x / (stripes - 0.5), x / (2 * stripes - 1)
+            into_corner = max(abs(middle) + half - x + corner, 0.0)
+            inset = corner - math.sqrt(max(corner**2 - into_corner**2, 0.0))
+            sketch.box((middle, 0), (half, y - inset), (*_WHITE, 0.05))
+    else:
+        for side, color in zip((-1, 1), TEAM_COLORS):
+            line_x = side * (x - ground.goal_line)
+            sketch.line([(line_x, -y), (line_x, y)], _LINE, (*color, 0.6))
+    sketch.box((0, 0), (x, y), chalk, corner, _LINE)
+    sketch.line([(0, -y), (0, y)], _LINE, chalk)
+    sketch.disc((0, 0), ground.kickoff_radius, chalk, _LINE)
+
+
+def _draw_disc(
+    sketch: Sketch, place: Point, disc: Disc, color: Color | None, rim: Color = _INK
+) -> None:
+    if disc.radius > 0:
+        if color:
+            sketch.disc(place, disc.radius, color)
+        sketch.disc(place, disc.radius, rim, _RIM)
+
+
+def _trace(stadium: Stadium, segment: Segment) -> list[Point]:
+    """Points along a segment, close enough together for an arc to look smooth."""
+    with np.errstate(all="ignore"):
+        shape = segment_geometry(stadium, segment)
+    ends = [(stadium.vertexes[v].x, stadium.vertexes[v].y) for v in (segment.v0, segment.v1)]
+    if shape["kind"] == STRAIGHT or not math.isfinite(shape["radius"]):
+        return ends
+    if segment.curve_factor is None and segment.curve < 0:
+        ends.reverse()
+    start, stop = (math.atan2(y - shape["y"], x - shape["x"]) for x, y in ends)
+    sweep = (stop - start) % math.tau
+    angles = start + np.linspace(0, sweep, 2 + int(sweep * 12))
+    x, y = shape["radius"] * np.cos(angles), shape["radius"] * np.sin(angles)
+    return list(zip((shape["x"] + x).tolist(), (shape["y"] + y).tolist()))
+
+
+def _scoreboard(width: int, score: Array, ticks: int) -> Array:
+    sketch = Sketch(origin=(width / 2, _BAR_HEIGHT / 2))
+    for side, color in zip((-1, 1), TEAM_COLORS):
+        sketch.box((84 * side, 0), (34, 14), color, 7)
+    bar = sketch.painted_on(plain(_BAR_HEIGHT, width, _BAR))
+    minutes, seconds = divmod(ticks // TICKS_A_SECOND, 60)
+    for x, text in ((-84, score[0]), (0, f"{minutes}:{seconds:02}"), (84, score[1])):
+        write(bar, str(text), sketch.pixel((x, 0)), 22, _WHITE)
+    return bar

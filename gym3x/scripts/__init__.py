@@ -1,0 +1,1 @@
+"""Programs that gym3 users run with `python -m`."""

@@ -1,0 +1,1 @@
+"""Opponents and tournaments, for any env with teams."""

@@ -1,0 +1,112 @@
+"""A tournament's results and ratings."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gym3x.core.extras import needs_extra
+from gym3x.core.plotting import new_plot
+from gym3x.types_np import Array
+
+VERSION = 1
+_ELO_POINTS = 400 / math.log(10)  # for one unit of log odds
+_PRIOR_DEVIATION = 1000 / _ELO_POINTS  # wide; it only keeps an unbeaten policy's rating finite
+_ARRAYS = ("wins", "draws", "ratings", "deviations")
+
+
+def require_scipy() -> Any:
+    with needs_extra("ratings"):
+        import scipy.optimize
+        import scipy.special
+    return scipy
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """`print` shows the table."""
+
+    names: tuple[str, ...]
+    wins: Array
+    """[a, b]: the games that a won against b."""
+    draws: Array
+    ratings: Array
+    """On Elo's scale, with mean 0: 400 points more is odds of ten to one."""
+    deviations: Array
+    """Each rating's standard error."""
+
+    @classmethod
+    def fit(cls, names: Sequence[str], wins: Array, draws: Array) -> "Standings":
+        """Fit the Bradley-Terry model, counting a draw as half a win for each side."""
+        scipy, points, size = require_scipy(), wins + draws / 2, len(names)
+
+        def loss(skills: Array) -> tuple[float, Array]:
+            gaps = skills[:, np.newaxis] - skills
+            surprise = points * scipy.special.expit(-gaps)
+            value = skills @ skills / 2 / _PRIOR_DEVIATION**2
+            value -= (points * scipy.special.log_expit(gaps)).sum()
+            return value, surprise.sum(0) - surprise.sum(1) + skills / _PRIOR_DEVIATION**2
+
+        def curvature(skills: Array) -> Array:
+            chance = scipy.special.expit(skills[:, np.newaxis] - skills)
+            weights = (points + points.T) * chance * (1 - chance)
+            return np.asarray(np.diag(weights.sum(1) + _PRIOR_DEVIATION**-2) - weights)
+
+        skills = scipy.optimize.minimize(
+            loss, np.zeros(size), jac=True, hess=curvature, method="trust-exact"
+        ).x
+        centring = np.eye(size) - 1 / size
+        variances = np.diag(centring @ np.linalg.inv(curvature(skills)) @ centring)
+        ratings, deviations = _ELO_POINTS * centring @ skills, _ELO_POINTS * np.sqrt(variances)
+        return cls(tuple(names), wins, draws, ratings, deviations)
+
+    @property
+    def win_rates(self) -> Array:
+        """[a, b]: a's share of the points against b. It is NaN where they never met."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray((self.wins + self.draws / 2) / (self.wins + self.wins.T + self.draws))
+
+    def __str__(self) -> str:
+        order = np.argsort(-self.ratings, kind="stable")
+        width = max(len("policy"), *map(len, self.names))
+        ranks = "".join(f"{rank:>6}" for rank in range(1, len(order) + 1))
+        lines = [f"{'':3} {'policy':{width}}  rating ± 95% {ranks}"]
+        for rank, a in enumerate(order, 1):
+            rates = "".join(
+                f"{'-':>6}" if a == b else f"{self.win_rates[a, b]:6.0%}" for b in order
+            )
+            rating = f"{self.ratings[a]:6.0f} ± {1.96 * self.deviations[a]:<4.0f}"
+            lines.append(f"{rank:3} {self.names[a]:{width}}  {rating}{rates}")
+        return "\n".join(lines)
+
+    def to_json(self) -> str:
+        arrays = {name: getattr(self, name).tolist() for name in _ARRAYS}
+        return json.dumps({"version": VERSION, "names": self.names, **arrays})
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Standings":
+        saved = json.loads(text)
+        if not isinstance(saved, dict) or not saved.keys() >= {"version", "names", *_ARRAYS}:
+            raise ValueError(f"standings need the keys version, names, {', '.join(_ARRAYS)}")
+        if saved["version"] != VERSION:
+            raise ValueError(f"these standings are format {saved['version']}, not {VERSION}")
+        return cls(tuple(saved["names"]), *(np.array(saved[name]) for name in _ARRAYS))
+
+    def save_plot(self, path: str | os.PathLike[str]) -> None:
+        """Ratings beside the win rates, in the order given. It needs the `plot` extra."""
+        size, rows = len(self.names), np.arange(len(self.names))
+        figure = new_plot(Path(path), (9, 2 + 0.25 * size))
+        left, right = figure.subplots(1, 2, sharey=True)
+        left.errorbar(self.ratings, rows, xerr=1.96 * self.deviations, fmt="o", capsize=3)
+        left.set_yticks(rows, self.names, parse_math=False)
+        left.set_xlabel("rating, with its 95% interval")
+        left.grid(alpha=0.3)
+        image = right.imshow(self.win_rates, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+        right.set_xticks(rows, self.names, rotation=45, ha="right", parse_math=False)
+        figure.colorbar(image, label="row's share of the points")
+        figure.savefig(path, dpi=110)

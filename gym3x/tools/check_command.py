@@ -1,0 +1,35 @@
+"""`gym3x check`."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from gym3x.core.call import find_func
+from gym3x.testing.learner_check import check_learner, probes_for
+from gym3x.tools.arguments import plain_errors
+
+
+def check(
+    train: Annotated[str, typer.Argument(help="package.module:function, or file.py:function.")],
+    gamma: float = 0.9,
+    observations: Annotated[str, typer.Option(help="vector, discrete or image.")] = "vector",
+    actions: Annotated[str, typer.Option(help="discrete or continuous.")] = "discrete",
+    recurrent: Annotated[bool, typer.Option("--recurrent", help="Also probe memory.")] = False,
+    num: Annotated[int, typer.Option(help="Slots.")] = 16,
+    seed: int = 0,
+    budget: Annotated[float, typer.Option(help="Multiplies every probe's steps.")] = 1.0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Find out whether a learner is broken. The exit code is 1 if it is, and 2 for bad input."""
+    names = probes_for(recurrent)
+
+    def announce(name: str) -> None:
+        print(f"[{names.index(name) + 1}/{len(names)}] {name}", file=sys.stderr, flush=True)
+
+    with plain_errors(), redirect_stdout(sys.stderr):  # what the learner prints is not the report
+        options = gamma, observations, actions, recurrent, num, seed, budget
+        report = check_learner(find_func(train), *options, verbose=False, on_probe=announce)
+    print(report.to_json() if as_json else report)
+    raise typer.Exit(not report.passed)

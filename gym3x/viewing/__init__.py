@@ -1,0 +1,1 @@
+"""Watch, play and record any env."""

@@ -1,0 +1,120 @@
+"""A video of each episode."""
+
+import os
+import weakref
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from gym3x.core.options import whole_number
+from gym3x.core.stateful import StatefulWrapper
+from gym3x.types import Tree
+from gym3x.types_np import Array
+from gym3x.viewing.camera import Camera, as_picture, count_tiles
+from gym3x.viewing.display import open_display
+from gym3x.viewing.numbered import NumberedFiles
+from gym3x.viewing.screen import Screen
+from gym3x.viewing.video import Video, video_maker
+
+
+class VideoRecorderWrapper(StatefulWrapper):
+    """Writes `{prefix}{n:05d}.mp4` for each episode of one slot, with a frame before each action.
+
+    Numbers count on from the files already there. An episode cut short by `close` or `restart` is
+    renamed to end in `.unfinished.mp4`. A subclass may override `_process_frame`.
+
+    Args:
+        env_index, ob_key, info_key, grid: what to show, as for `ViewerWrapper`. A grid's videos
+            follow the episodes of `env_index`.
+        writer_kwargs: for an mp4, imageio-ffmpeg's `fps`, `codec`, `quality`, `bitrate`,
+            `pixelformat`, `macro_block_size`, and encoder options in `output_params`.
+        render: also show the frames as they are written.
+        format: "mp4", which needs the `video` extra, or "gif".
+        every: record the first episode, and then every n-th.
+    """
+
+    keeps_additions = True
+
+    def __init__(
+        self,
+        env: Any,
+        directory: str | os.PathLike[str],
+        env_index: int = 0,
+        ob_key: str | None = None,
+        info_key: str | None = None,
+        prefix: str = "",
+        fps: float = 15,
+        writer_kwargs: Mapping[str, Any] | None = None,
+        render: bool = False,
+        format: str = "mp4",
+        grid: bool | int = False,
+        every: int = 1,
+    ) -> None:
+        super().__init__(env)
+        self._slot = whole_number("env_index", env_index, 0, self.num - 1)
+        self._tiles, self._every = count_tiles(grid), whole_number("every", every, least=1)
+        self._camera = Camera(self._inner, ob_key, info_key)
+        self._start_video = video_maker(format, fps, writer_kwargs)
+        self._files = NumberedFiles(directory, prefix, 5, f".{format}")
+        self._display = open_display("auto", 768, 768) if render else None
+        self.videopath: str | None = None
+        """The file being written, or the last one."""
+        self._video: Video | None = None
+        self._episodes, self._has_begun = 0, False
+
+    def _process_frame(self, frame: Array) -> Array:
+        """Hook: change a frame before it is written."""
+        return frame
+
+    def act(self, ac: Tree) -> None:
+        is_recorded = self._episodes % self._every == 0
+        frame = self._camera.picture(self._slot, self._tiles, ac) if is_recorded else None
+        self._inner.act(ac)
+        self._has_acted = self._has_begun = True
+        self._unseen = self._inner.observe()
+        try:
+            if frame is not None:
+                self._write(as_picture(self._process_frame(frame), "a processed frame"))
+        finally:
+            if self._unseen[2][self._slot]:
+                self._end_episode(is_finished=True)
+
+    def _write(self, frame: Array) -> None:
+        if self._video is None:
+            path, file = self._files.create()
+            self._video, self.videopath = self._start_video(file), str(path)
+            # Programs written for gym3 never call close.
+            self._abandon = weakref.finalize(self, _abandon, self._video, self._files, path)
+        self._video.write(frame)
+        if self._display and self._display.is_open:
+            self._display.show(Screen(frame))
+            self._display.poll()
+
+    def _end_episode(self, is_finished: bool) -> None:
+        self._episodes += self._has_begun
+        video, self._video, self._has_begun = self._video, None, False
+        if video and is_finished:
+            self._abandon.detach()
+            video.close()
+        elif video:
+            self.videopath = str(self._abandon())
+
+    def clear_slots(self, slots: Array) -> None:
+        if self._slot in slots:
+            self._end_episode(is_finished=False)
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            stack.callback(super().close)
+            if self._display:
+                stack.callback(self._display.close)
+            self._end_episode(is_finished=False)
+
+
+def _abandon(video: Video, files: NumberedFiles, path: Path) -> Path:
+    try:
+        video.close()
+    finally:
+        path = files.mark_unfinished(path)
+    return path

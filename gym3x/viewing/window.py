@@ -1,0 +1,65 @@
+"""The desktop window."""
+
+import os
+import weakref
+
+from gym3x.core.extras import needs_extra
+from gym3x.viewing.display import Display, NoWindowError
+from gym3x.viewing.keys import BY_SCANCODE, UNKNOWN
+from gym3x.viewing.screen import Screen, compose
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would only close the window
+with needs_extra("window"):
+    import pygame
+    from pygame.window import Window as _SdlWindow  # which the original pygame lacks
+
+_UNSEEN_DRIVERS = ("offscreen", "dummy")
+_windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
+
+
+class Window(Display):
+    def __init__(self, width: int, height: int, must_be_seen: bool) -> None:
+        super().__init__(width, height)
+        try:
+            pygame.display.init()
+            was_asked_for = "SDL_VIDEODRIVER" in os.environ and not must_be_seen
+            if pygame.display.get_driver() in _UNSEEN_DRIVERS and not was_asked_for:
+                raise pygame.error("there is no screen")
+            self._window = _SdlWindow("gym3x", self.size, resizable=True)
+        except pygame.error as error:
+            raise NoWindowError(f'no window can open ({error}); try display="browser"') from None
+        self._held: set[str] = set()
+        self._screen: Screen | None = None
+        _windows.add(self)
+
+    def show(self, screen: Screen) -> None:
+        self._screen, surface = screen, self._window.get_surface()
+        self.size = surface.get_size()
+        surface.blit(pygame.image.frombuffer(compose(screen, *self.size), self.size, "RGB"), (0, 0))
+        self._window.flip()
+
+    def _held_keys(self) -> set[str]:
+        for event in pygame.event.get():  # one queue serves every window
+            for window in list(_windows):
+                if getattr(event, "window", None) is window._window:
+                    window._take(event)
+        return set(self._held)
+
+    def _take(self, event: pygame.Event) -> None:
+        if event.type == pygame.KEYDOWN:
+            name = BY_SCANCODE.get(event.scancode, UNKNOWN)
+            self._held.add(name)
+            self._clicks.append(name)
+        elif event.type == pygame.KEYUP:
+            self._held.discard(BY_SCANCODE.get(event.scancode, UNKNOWN))
+        elif event.type == pygame.WINDOWCLOSE:
+            self.close()
+        elif event.type in (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED) and self._screen:
+            self.show(self._screen)
+
+    def close(self) -> None:
+        if self.is_open:
+            _windows.discard(self)
+            self._window.destroy()
+        super().close()
