@@ -23,7 +23,7 @@ from gym3x.games.arena.actions import (
 )
 from gym3x.games.arena.balance import SECOND
 from gym3x.games.arena.bot import Bot
-from gym3x.games.arena.global_state import STATE_NAMES, global_state
+from gym3x.games.arena.global_state import STATE_NAMES, write_states
 from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
@@ -99,6 +99,7 @@ class ArenaEnv(Env):
         self._check_action = action_checker(self.ac_space, self.num)
         self._masks = mask_table(actions)
         self._new_ob = OutputArrays((self.num, observations.SIZE), np.float32).new
+        self._new_state = OutputArrays((self.num if state else 0, len(STATE_NAMES)), np.float32).new
         self._ob: Array | None = None  # computed by act, and not yet handed out
         self._is_watched = True
         useful_threads = self.n_arenas * self.ticks_per_step // _ARENA_TICKS_A_THREAD
@@ -163,7 +164,9 @@ class ArenaEnv(Env):
     def _with_extras(self, ob: Array, legal: Array) -> Tree:
         parts = {"ob": ob, "action_mask": self._masks.take(legal, axis=0), "alive": legal > 0}
         if self._has_state:
-            parts["state"] = global_state(ob)
+            is_whole, shape = len(ob) == self.num, (len(ob), len(STATE_NAMES))
+            parts["state"] = self._new_state() if is_whole else np.empty(shape, np.float32)
+            write_states(ob, parts["state"])
         return parts
 
     def get_endings(self) -> Endings:
