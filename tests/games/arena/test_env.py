@@ -52,7 +52,7 @@ def test_checked_and_interpreted_kernels_agree(setting, arenas, steps, tmp_path)
         import pickle
         from gym3x.games.arena import ArenaEnv
 
-        env = ArenaEnv(n_arenas={arenas}, seed=0, max_steps={steps - 2})
+        env = ArenaEnv(n_arenas={arenas}, seed=0, max_steps={steps - 2}, state=True)
         bot, seen = env.bot(), []
         for _ in range({steps}):
             env.act(bot(env.observe()[1], None))
@@ -61,7 +61,7 @@ def test_checked_and_interpreted_kernels_agree(setting, arenas, steps, tmp_path)
             pickle.dump(seen, file)
     """
     python(script, cwd=tmp_path, **{setting: "1"})
-    usual = battle(ArenaEnv(n_arenas=arenas, seed=0, max_steps=steps - 2), steps)
+    usual = battle(ArenaEnv(n_arenas=arenas, seed=0, max_steps=steps - 2, state=True), steps)
     assert_same(pickle.loads((tmp_path / "seen").read_bytes()), usual)
 
 
