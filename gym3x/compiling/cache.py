@@ -5,9 +5,7 @@ index that processes race to write. Here an entry is one checksummed file, named
 everything that shapes the machine code and put in place by one rename.
 """
 
-import functools
 import hashlib
-import inspect
 import os
 import pickle
 import sys
@@ -23,8 +21,8 @@ import numpy as np
 import platformdirs
 from numba.core import compiler, serialize, sigutils
 
-_PACKAGE = Path(__file__).parent.parent
-_SHARED_SOURCES = ("compiling/*.py", "games/kit/*.py", "core/seeding.py")
+from gym3x.compiling.sources import hash_sources
+
 _LONGEST_WAIT = 90  # seconds, for another process's compile, before compiling regardless
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _announced: set[str] = set()
@@ -43,10 +41,11 @@ class KernelCache:
     """What a Numba dispatcher asks of its cache, for one kernel."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        folder = Path(inspect.getfile(function)).parent
-        self._game, self._name = folder.name, f"{function.__module__}.{function.__qualname__}"
+        module = function.__module__
+        self._game = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
+        self._name = f"{module}.{function.__qualname__}"
         # Hashed now, on import: a file edited later is not the code that this process runs.
-        self._sources = _hash_sources(folder)
+        self._sources = hash_sources(function)
         self.cache_path = cache_directory()
 
     def one_process_at_a_time(self, compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -77,6 +76,8 @@ class KernelCache:
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        if self._sources is None:
+            return
         payload = serialize.dumps(result._reduce())
         path = self._path(signature, result.codegen)
         partial = path.with_suffix(f".{os.getpid()}.partial")
@@ -88,6 +89,8 @@ class KernelCache:
                 partial.unlink()
 
     def _fate(self) -> str:
+        if self._sources is None:
+            return "it is not in a file, so it cannot be kept"
         if self.cache_path.is_dir() and os.access(self.cache_path, os.W_OK):
             return f"later runs load it from {self.cache_path}"
         return f"{self.cache_path} is not writable, so set GYM3X_CACHE_DIR to keep the result"
@@ -102,10 +105,3 @@ class KernelCache:
         )
         digest = hashlib.sha256(repr(key).encode()).hexdigest()
         return self.cache_path / f"{self._name}-{digest[:24]}.kernel"
-
-
-@functools.cache
-def _hash_sources(folder: Path) -> str:
-    files = sorted(folder.rglob("*.py"))
-    files += sorted(file for pattern in _SHARED_SOURCES for file in _PACKAGE.glob(pattern))
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
