@@ -37,12 +37,12 @@ class StateFormat:
         ]
         return [state for state in states for _ in range(self._group_size)]
 
-    def decode(self, states: Sequence[bytes], num: int) -> Array:
-        """Raises `ValueError` unless every state is whole and made for this game and setup."""
+    def decode(self, states: Sequence[bytes], num: int, slots: slice = slice(None)) -> Array:
+        """Raises `ValueError` unless these slots' states are whole, and for this game and setup."""
         if isinstance(states, (bytes, str)) or not hasattr(states, "__len__") or len(states) != num:
             raise ValueError(f"set_state needs a list of {num} states, one a slot")
         bodies = []
-        for slot, state in enumerate(states):
+        for slot, state in list(enumerate(states))[slots]:
             if not isinstance(state, (bytes, bytearray)):
                 raise ValueError(f"the state for slot {slot} is {type(state).__name__}, not bytes")
             if slot % self._group_size == 0:

@@ -8,14 +8,14 @@ from gym3x.compiling.jit import COMPILED, inlined
 from gym3x.core import seeding
 from gym3x.types_np import Array
 
-_random_bits: Any = inlined(seeding.random_bits)
+random_bits: Any = inlined(seeding.random_bits)
 if not COMPILED:
-    _random_bits = np.errstate(over="ignore")(_random_bits)  # wrapping round is the point
+    random_bits = np.errstate(over="ignore")(random_bits)  # wrapping round is the point
 
 
 @inlined
 def uniform(keys: Array, draws: Array, world: int) -> float:
     """The next number in [0, 1) of one world's stream."""
-    bits = _random_bits(keys[world], draws[world])
+    bits = random_bits(keys[world], draws[world])
     draws[world] += np.uint64(1)
     return float(bits >> np.uint64(11)) / 2.0**53

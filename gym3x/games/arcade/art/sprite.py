@@ -1,0 +1,162 @@
+"""Sprites and tiles: a painter each, and how to turn its work into pixels at any scale.
+
+The pictures that come out are uint8 RGBA, with the colours multiplied by their opacity.
+"""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from gym3x.games.arcade.art.pen import INK, Pen, hsv
+from gym3x.types_np import Array
+
+Painter = Callable[[Pen, int, int], None]
+"""Draws a look and a pose, facing right."""
+
+_OVERSAMPLING, _LEAST_CANVAS = 3, 40
+_OUTLINED_FROM = 128  # pixels a frame; in a smaller one an outline would only dull the colour
+_OUTLINE = 1 / 320  # of the frame
+_CRISPNESS = 1.35  # a sprite of a few pixels is mostly edge, and would fade into the backdrop
+_TILE_VARIANTS = 3
+_GOLDEN = 0.618034  # steps of hue that keep any few colours apart
+
+
+class Style(NamedTuple):
+    """The options that change only how a game looks."""
+
+    center_agent: bool = True
+    use_backgrounds: bool = True
+    restrict_themes: bool = False
+    use_monochrome_assets: bool = False
+    use_generated_assets: bool = False
+    paint_vel_info: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sprite:
+    """How one kind of entity is drawn. Sizes are in cells, and may be given `by_mode`."""
+
+    paint: Painter
+    width: float | Array
+    height: float | Array
+    looks: int = 1
+    poses: int = 1
+    turns: int = 0
+    """If set, the poses are this many headings of one painting."""
+    scales: tuple[float, ...] = ()
+    """If set, the poses are these sizes of one painting."""
+    look_matters: bool = False
+    """Then `restrict_themes` keeps every look."""
+    is_gauge: bool = False
+    """Then its sizes are shares of the frame, and no option restyles it."""
+    is_outlined: bool = True
+
+    def pictures(
+        self, name: str, mode: int, style: Style, size: int, view: int, one_look: bool
+    ) -> list[list[Array]]:
+        """For each look, each pose, in a frame of `size` pixels and `view` cells."""
+        cells = np.array([np.broadcast_to(side, 4)[mode] for side in (self.width, self.height)])
+        extent = cells * (size if self.is_gauge else size / view)
+        paint = self.paint if self.is_gauge else _restyled(self.paint, name, style)
+        is_styled = paint is self.paint and self.is_outlined
+        outline = _OUTLINE * size if is_styled and size >= _OUTLINED_FROM else 0.0
+        is_restricted = one_look or (style.restrict_themes and not self.look_matters)
+        looks = range(1 if is_restricted else self.looks)
+        return [self._poses(paint, look, extent, outline) for look in looks]
+
+    def _poses(self, paint: Painter, look: int, extent: Array, outline: float) -> list[Array]:
+        largest = extent * max(self.scales, default=1.0)
+        paintings = [_painting(paint, look, pose, largest, outline) for pose in range(self.poses)]
+        if self.turns:
+            angles = np.arange(self.turns) * 360 / self.turns
+            paintings = [paintings[0].rotate(angle, Image.Resampling.BILINEAR) for angle in angles]
+        scaled = [(paintings[0], extent * scale) for scale in self.scales]
+        return [
+            _crisp(_shrunk(painting, *np.maximum(sides.round(), 1)))
+            for painting, sides in scaled or [(painting, extent) for painting in paintings]
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """How one kind of tile is drawn. Its painter's poses are variants, mixed at random."""
+
+    paint: Painter
+    looks: int = 1
+
+    def sheets(self, name: str, style: Style, size: int, view: int, one_look: bool) -> Array:
+        """For each look, a frame full of the tile, from the bottom row up."""
+        edges = np.arange(view + 1) * size // view
+        cells = np.repeat(np.arange(view), np.diff(edges))  # that each pixel lies in
+        within = np.arange(size) - edges[cells]
+        side = size // view
+        extra = np.diff(edges)[cells] - side  # cells are `side` pixels wide, or one more
+        variants = _rng(name).integers(_TILE_VARIANTS, size=(view, view))[np.ix_(cells, cells)]
+        paint = _restyled(self.paint, name, style)
+        sheets = []
+        for look in range(1 if one_look or style.restrict_themes else self.looks):
+            cuts = np.zeros((_TILE_VARIANTS, 2, 2, side + 1, side + 1, 4), np.uint8)
+            for variant in range(_TILE_VARIANTS):
+                painting = _painting(paint, look, variant, np.array([side, side]), 0.0)
+                for tall, wide in np.ndindex(2, 2):
+                    cut = _crisp(_shrunk(painting, side + wide, side + tall))
+                    cuts[variant, tall, wide, : side + tall, : side + wide] = cut[::-1]
+            sheets.append(cuts[variants, extra[:, None], extra, within[:, None], within])
+        return np.stack(sheets)
+
+
+def _rng(name: str) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(name.encode()))
+
+
+def _restyled(paint: Painter, name: str, style: Style) -> Painter:
+    """A name ends in its kind's number, which spaces out the hues of one game."""
+    family, _, kind = name.rpartition(" ")
+
+    def flat(pen: Pen, look: int, pose: int) -> None:
+        hue = _rng(family).random() + _GOLDEN * int(kind) + look / 6.5
+        pen.fill(hsv(hue, 0.9 - 0.2 * (int(kind) % 3), 0.65 if "tile" in family else 1.0))
+
+    def abstract(pen: Pen, look: int, pose: int) -> None:
+        flat(pen, look, pose)
+        rng = _rng(f"{name} {look}")
+        for hue, x, y, rx, ry in rng.uniform((0, 10, 10, 8, 8), (1, 90, 90, 30, 30), (4, 5)):
+            pen.box(hsv(hue, 0.7, 0.95), x - rx, y - ry, x + rx, y + ry, 30 * int(rng.integers(2)))
+
+    if style.use_monochrome_assets:
+        return flat
+    return abstract if style.use_generated_assets else paint
+
+
+def _painting(paint: Painter, look: int, pose: int, extent: Array, outline: float) -> Image.Image:
+    zoom = max(_OVERSAMPLING, _LEAST_CANVAS / extent.max())
+    width, height = np.maximum(extent * zoom, 8).astype(int)
+    rim = round(outline * zoom)
+    pen = Pen(max(width - 2 * rim, 8), max(height - 2 * rim, 8), seed=1000 * look + pose)
+    paint(pen, look, pose)
+    return (_outlined(pen.image, rim) if rim else pen.image).convert("RGBa")
+
+
+def _outlined(image: Image.Image, rim: int) -> Image.Image:
+    """Grown by a dark rim, and shaded a little from top to bottom."""
+    rgba = np.pad(np.asarray(image), ((rim, rim), (rim, rim), (0, 0)))
+    rgba[..., :3] = rgba[..., :3] * np.linspace(1.0, 0.84, len(rgba))[:, None, None]
+    grown = rgba[..., 3] == 255
+    for _ in range(rim):
+        grown = np.any([np.roll(grown, by, axis) for by in (-1, 0, 1) for axis in (0, 1)], axis=0)
+    rgba[grown & (rgba[..., 3] < 255)] = (*INK, 255)
+    return Image.fromarray(rgba)
+
+
+def _shrunk(painting: Image.Image, width: float, height: float) -> Array:
+    small = painting.resize((int(width), int(height)), Image.Resampling.BOX)
+    return np.frombuffer(small.tobytes(), np.uint8).reshape(int(height), int(width), 4)
+
+
+def _crisp(rgba: Array) -> Array:
+    gain = np.minimum(_CRISPNESS, 255 / np.maximum(rgba[..., 3:], 1))
+    return np.asarray((rgba * gain).round().clip(0, 255), np.uint8)

@@ -1,0 +1,73 @@
+"""The kernel that steps, restarts and draws every slot. All games share it."""
+
+import numpy as np
+
+from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.games.arcade.engine.layout import (
+    FRAME_BYTES,
+    LEVELS,
+    OB_SIZE,
+    SEQUENTIAL_STRIDE,
+    Batch,
+    Levels,
+    Slot,
+    Stage,
+)
+from gym3x.games.arcade.engine.play import advance, begin
+from gym3x.games.arcade.engine.renderer import draw_observation
+from gym3x.games.arcade.rules.world import PLAYING, WON
+from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
+from gym3x.games.kit.linking import helper
+from gym3x.games.kit.streams import random_bits
+from gym3x.types_np import Array
+
+STEP, RESTART, OBSERVE = 1, 2, 4  # tasks, which combine
+BLOCK = 4  # slots that a thread claims at once
+OB_SHAPE = (OB_SIZE, OB_SIZE, 3)
+
+
+@kernel
+def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
+    post(board, worker, task, out)
+    block = next_block(board, worker, NO_BLOCK)
+    while block != NO_BLOCK:
+        task, frames = posted_task(board), posted_output(board, out)
+        for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
+            slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
+            if task & STEP:
+                _step(batch, index, slot, stage)
+            if task & RESTART and slot.to_restart:
+                begin(slot, stage, _next_level(slot, batch.levels[0]))
+                slot.previous_level, slot.previous_won = slot.world.level, False
+                slot.ending, slot.to_restart = PLAYING, False
+                batch.rew[index], batch.first[index] = 0.0, True
+            if task & OBSERVE:
+                frame = frames[index * FRAME_BYTES :]
+                draw_observation(frame, slot.world, stage, batch.stamps, batch.pixels)
+        block = next_block(board, worker, block)
+
+
+@inlined
+def _step(batch: Batch, index: int, slot: Record, stage: Stage) -> None:
+    w, levels = slot.world, batch.levels[0]
+    advance(w, stage, batch.actions[index])
+    slot.previous_level, slot.previous_won = w.level, w.status == WON
+    carries_on = w.status == WON and levels.are_sequential
+    slot.ending = PLAYING if carries_on else w.status
+    batch.rew[index], batch.first[index] = w.reward, slot.ending != PLAYING
+    if carries_on:
+        begin(slot, stage, (w.level + SEQUENTIAL_STRIDE) % LEVELS)
+    elif slot.ending != PLAYING:
+        frame = batch.final_ob[index * FRAME_BYTES :]
+        draw_observation(frame, w, stage, batch.stamps, batch.pixels)
+        begin(slot, stage, _next_level(slot, levels))
+
+
+@helper
+def _next_level(slot: Slot, levels: Levels) -> int:
+    if slot.queued:
+        slot.queued -= 1
+        return int(slot.queue[slot.queued])
+    slot.draws += 1
+    bits = random_bits(slot.key, np.uint64(slot.draws))
+    return levels.start + int(np.int64(bits % np.uint64(levels.count)))

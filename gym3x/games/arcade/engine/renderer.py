@@ -1,0 +1,228 @@
+"""Draws a world at any size, from pictures that were made for that size.
+
+Nothing is scaled here. Backdrops and tiles are copied in whole rows, and sprites are stamped on.
+The canvas has a margin between its rows, so that nothing needs clipping within a vector.
+Pixels count from the bottom left, as cells do, until they become places on the canvas.
+"""
+
+import math
+
+import numpy as np
+
+from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.games.arcade.engine.layout import (
+    BACKDROP_SPAN,
+    OB_SIZE,
+    PICTURE_SIZE,
+    SHADES,
+    SPEEDOMETER,
+    Stage,
+)
+from gym3x.games.arcade.rules.bodies import entities
+from gym3x.games.arcade.rules.world import (
+    BEHIND,
+    ENTITY_KINDS,
+    FOLLOW,
+    MOST_SIDE,
+    PINNED,
+    TILE_KINDS,
+    VERTICAL,
+    WALL,
+    Entity,
+    World,
+)
+from gym3x.games.kit import pixels as vectors
+from gym3x.games.kit.linking import helper
+from gym3x.games.kit.pixels import NARROW, WIDE
+from gym3x.games.kit.scratch import scratch
+from gym3x.types_np import Array
+
+_PLAYER_HEIGHT = 0.2  # in the frame, under a vertical camera
+_FULL_SHADE_SPEED = 1.0
+_SHIFT_STRIDE = 37  # spreads levels that share a backdrop along it
+
+
+def canvas_bytes(size: int) -> int:
+    return WIDE + size * (3 * size + WIDE)
+
+
+_new_canvas = scratch((canvas_bytes(OB_SIZE),), np.uint8)
+_new_marks = scratch((3 * PICTURE_SIZE + 2 * WIDE,), np.uint8)
+_new_edges = scratch((MOST_SIDE + 3,), np.int64)
+
+
+@helper
+def draw_observation(out: Array, w: World, stage: Stage, stamps: Array, pixels: Array) -> None:
+    frame_bytes = OB_SIZE * OB_SIZE * 3
+    start = stage.backdrops_start + w.backdrop % stage.backdrops * BACKDROP_SPAN * frame_bytes
+    _draw(out, _new_canvas(), OB_SIZE, w, stage, stamps, pixels, pixels[start:])
+
+
+@kernel
+def draw_picture(
+    out: Array, canvas: Array, w: World, stage: Stage, stamps: Array, pixels: Array, backdrop: Array
+) -> None:
+    _draw(out, canvas, PICTURE_SIZE, w, stage, stamps, pixels, backdrop)
+
+
+@inlined
+def _draw(
+    out: Array,
+    canvas: Array,
+    size: int,
+    w: World,
+    stage: Stage,
+    stamps: Array,
+    pixels: Array,
+    backdrop: Array,
+) -> None:
+    left, bottom = _camera(size, w, stage)
+    _draw_backdrop(canvas, size, w, stage, backdrop, left, bottom)
+    if stage.drawn_tiles:
+        _draw_tiles(canvas, size, w, stage, pixels, left, bottom)
+    has_more = False
+    for e in entities(w):
+        has_more |= e.layer != BEHIND
+        if e.layer == BEHIND:
+            _draw_entity(canvas, size, e, stage, stamps, pixels, left, bottom)
+    _draw_entity(canvas, size, w.player, stage, stamps, pixels, left, bottom)
+    if has_more:
+        for e in entities(w):
+            if e.layer != BEHIND:
+                _draw_entity(canvas, size, e, stage, stamps, pixels, left, bottom)
+    if stage.shows_velocity:
+        for place, speed in enumerate((w.player.vx, w.player.vy)):
+            share = min(max(0.5 + 0.5 * speed / _FULL_SHADE_SPEED, 0.0), 1.0)
+            stamp = stamps[stage.sprites[SPEEDOMETER].first_stamp + 2 * round(share * (SHADES - 1))]
+            _stamp(canvas, size, stamp, pixels, place * stamp.width, size - stamp.height)
+    for y in range(size):
+        for byte in range(0, 3 * size, WIDE):
+            vectors.copy(out, (size - 1 - y) * 3 * size + byte, canvas, _row(size, y) + byte)
+
+
+@inlined
+def _row(size: int, y: int) -> int:
+    return WIDE + y * (3 * size + WIDE)
+
+
+@inlined
+def _camera(size: int, w: World, stage: Stage) -> tuple[int, int]:
+    """The world's pixel at the frame's bottom left."""
+    scale = size / stage.span
+    x, y = math.floor(w.player.x * scale + 0.5), math.floor(w.player.y * scale + 0.5)
+    if stage.camera == FOLLOW:
+        return x - size // 2, y - size // 2
+    if stage.camera == VERTICAL:
+        return 0, max(y - int(_PLAYER_HEIGHT * size), 0)
+    return int((w.width - stage.span) * scale / 2), 0
+
+
+@inlined
+def _draw_backdrop(
+    canvas: Array, size: int, w: World, stage: Stage, backdrop: Array, left: int, bottom: int
+) -> None:
+    shift = w.backdrop // stage.backdrops * _SHIFT_STRIDE * (size // OB_SIZE)
+    drift = left * stage.parallax_x + w.time * stage.scroll * size / stage.span
+    x = (shift * stage.shifts_backdrop + math.floor(drift)) % ((BACKDROP_SPAN - 1) * size)
+    rise = math.floor(bottom * stage.parallax_y)
+    for y in range(size):
+        start = 3 * ((y + rise) % size * BACKDROP_SPAN * size + x)
+        for byte in range(0, 3 * size, WIDE):
+            vectors.copy(canvas, _row(size, y) + byte, backdrop, start + byte)
+
+
+@inlined
+def _draw_tiles(
+    canvas: Array, size: int, w: World, stage: Stage, pixels: Array, left: int, bottom: int
+) -> None:
+    """For each row of cells, mark each byte with its kind, then lay on each kind's sheet."""
+    view, marks, edges = stage.span, _new_marks(), _new_edges()
+    first_column, first_row = ((left + 1) * view - 1) // size, ((bottom + 1) * view - 1) // size
+    for column in range(view + 2):
+        edges[column] = 3 * min(max((first_column + column) * size // view - left, 0), size)
+    fills = (3 * (size // view + 1) + NARROW - 1) // NARROW
+    high = 0
+    for row in range(first_row, first_row + view + 1):
+        low, high = high, min((row + 1) * size // view - bottom, size)
+        kinds = _mark_row(marks, edges, fills, w, view, first_column, row) & stage.drawn_tiles
+        for kind in range(TILE_KINDS):
+            if kinds >> kind & 1:
+                sheets = stage.sheets[kind]
+                stride = 6 * size if sheets.is_opaque else 12 * size
+                sheet = sheets.start + w.terrain % sheets.looks * size * stride + left % size * 3
+                for y in range(low, high):
+                    start = sheet + (y + bottom) % size * stride
+                    _lay_row(canvas, size, y, pixels, start, sheets.is_opaque, marks, kind)
+
+
+@inlined
+def _mark_row(
+    marks: Array, edges: Array, fills: int, w: World, view: int, first_column: int, row: int
+) -> int:
+    """Returns the `set_of` kinds in the row."""
+    kinds = 0
+    width = np.uint64(w.width if 0 <= row < w.height else 0)
+    tiles = w.tiles[min(max(row, 0), MOST_SIDE - 1)]
+    for column in range(view + 1):
+        x = np.uint64((first_column + column) & 0xFFFF)  # so that one test covers both sides
+        kind = int(tiles[x]) if x < width else WALL
+        kinds |= 1 << kind
+        at = edges[np.uint64(column)]
+        vectors.fill(marks, at, kind)
+        if fills > 1:
+            for more in range(at + NARROW, edges[column + 1], NARROW):
+                vectors.fill(marks, more, kind)
+    return kinds
+
+
+@inlined
+def _lay_row(
+    canvas: Array,
+    size: int,
+    y: int,
+    pixels: Array,
+    start: int,
+    is_opaque: bool,
+    marks: Array,
+    kind: int,
+) -> None:
+    for byte in range(0, 3 * size, WIDE):
+        at, color = _row(size, y) + byte, start + byte
+        if is_opaque:
+            vectors.copy_where(canvas, at, pixels, color, marks, byte, kind)
+        else:
+            vectors.blend_where(canvas, at, pixels, color, color + 6 * size, marks, byte, kind)
+
+
+@inlined
+def _draw_entity(
+    canvas: Array,
+    size: int,
+    e: Entity,
+    stage: Stage,
+    stamps: Array,
+    pixels: Array,
+    left: int,
+    bottom: int,
+) -> None:
+    sprite = stage.sprites[e.kind & (ENTITY_KINDS - 1)]
+    if sprite.looks:
+        look, pose = np.uint32(e.look & 0x7FFF) % np.uint32(sprite.looks), max(e.pose, 0)
+        number = int(look) * sprite.poses + min(pose, sprite.poses - 1)
+        stamp = stamps[sprite.first_stamp + 2 * number + e.flipped]
+        scale = size / stage.span
+        if e.layer == PINNED:
+            scale, left, bottom = size, 0, 0
+        x = math.floor(e.x * scale + 0.5) - stamp.width // 2 - left
+        y = math.floor(e.y * scale + 0.5) - stamp.height // 2 - bottom
+        _stamp(canvas, size, stamp, pixels, x, y)
+
+
+@inlined
+def _stamp(canvas: Array, size: int, stamp: Record, pixels: Array, x: int, y: int) -> None:
+    height, start = stamp.height, stamp.start
+    for byte in range(3 * x, 3 * min(x + stamp.width, size), NARROW):
+        if byte > -NARROW:
+            for row in range(max(-y, 0), min(height, size - y)):
+                vectors.blend(canvas, _row(size, y + row) + byte, pixels, start + 2 * NARROW * row)
+        start += 2 * NARROW * height

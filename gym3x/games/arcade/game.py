@@ -1,0 +1,108 @@
+"""What a game tells the engine about itself."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from gym3x.core.options import one_of
+from gym3x.games.arcade import GAMES
+from gym3x.games.arcade.art.backdrops import POOLS
+from gym3x.games.arcade.art.sprite import Sprite, Tile
+from gym3x.games.arcade.rules.motion import MOVES
+from gym3x.games.arcade.rules.world import (
+    ENTITY_KINDS,
+    FIXED,
+    FOLLOW,
+    MODES,
+    MOST_SIDE,
+    TILE_KINDS,
+    VERTICAL,
+    World,
+)
+
+
+@dataclass(frozen=True)
+class Mode:
+    """The size of a game's world at one difficulty, and how it is seen."""
+
+    width: int
+    height: int
+    view: int | None = None
+    """Cells across a window that follows the player. By default the frame spans the width."""
+    timeout: int = 1000
+    one_look: bool = False
+    """Always the same backdrop, terrain and player."""
+
+    def __post_init__(self) -> None:
+        sides = self.width, self.height, self.width if self.view is None else self.view
+        if not all(1 <= side <= MOST_SIDE for side in sides) or self.timeout < 1:
+            raise ValueError(f"sides must be from 1 to {MOST_SIDE} and timeout above 0 in {self}")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the planner should try, and head for."""
+
+    actions: tuple[int, ...] = MOVES
+    entities: int = 0
+    """A `set_of` kinds."""
+    tiles: int = 0
+    then_entities: int = 0
+    """What to head for once those are gone or out of reach."""
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    name: str
+    generate: Callable[[World], None]
+    """A kernel that builds a level in an empty world."""
+    step: Callable[[World], None]
+    """A kernel that plays `w.action`, after the engine has moved all entities but the player."""
+    modes: Mapping[str, Mode]
+    backdrops: str
+    """The name of a pool."""
+    sprites: Mapping[int, Sprite]
+    tiles: Mapping[int, Tile] = field(default_factory=dict)
+    hints: Hints = Hints()
+    goal: str = ""
+    controls: str = ""
+    rewards: str = ""
+    exploration_level: int | None = None
+    """The one hard level that the exploration mode plays, if the game has that mode."""
+    scroll: float = 0.0
+    """Cells a step by which the backdrop drifts left."""
+    obeys_center_agent: bool = False
+    shows_velocity: bool = True
+    version: int = 1
+    """Raised whenever the same level and actions would play differently."""
+
+    def __post_init__(self) -> None:
+        one_of("backdrop pool", self.backdrops, POOLS)
+        for mode in self.modes:
+            one_of("mode", mode, MODES)
+        for what, kinds, most in (
+            ("sprite", self.sprites, ENTITY_KINDS),
+            ("tile", self.tiles, TILE_KINDS),
+        ):
+            if not all(0 <= kind < most for kind in kinds):
+                raise ValueError(f"{self.name}'s kinds of {what} must be from 0 to {most - 1}")
+
+    @property
+    def mode_names(self) -> list[str]:
+        return [*self.modes, *(["exploration"] if self.exploration_level is not None else [])]
+
+    def framing(self, mode: str, center_agent: bool) -> tuple[int, int]:
+        """The camera, and the cells across the frame."""
+        size = self.modes[mode]
+        if self.obeys_center_agent and not center_agent:
+            return FIXED, max(size.width, size.height)
+        if size.view is not None:
+            return FOLLOW, size.view
+        return VERTICAL if size.height > size.width else FIXED, size.width
+
+
+def load_game(name: str) -> Game:
+    """One of `GAMES`. Nothing is compiled yet."""
+    module = importlib.import_module(f"{__package__}.games.{one_of('arcade game', name, GAMES)}")
+    game: Game = module.GAME
+    return game

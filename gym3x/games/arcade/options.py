@@ -1,0 +1,82 @@
+"""Checks for the options that the arcade shares with Procgen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gym3x.core.cores import usable_cores
+from gym3x.core.options import one_of, whole_number
+from gym3x.core.seeding import seed_or_random
+from gym3x.games.arcade.engine.layout import LEVELS, MOST_QUEUED
+from gym3x.games.arcade.game import Game, load_game
+from gym3x.games.arcade.rules.world import MODES
+
+EXPLORATION = "exploration"
+
+
+def flag(name: str, value: Any) -> bool:
+    if isinstance(value, (int, np.integer, np.bool_)) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def find_games(env_name: str | Game, num: int) -> tuple[Game, ...]:
+    if isinstance(env_name, Game):
+        return (env_name,)
+    if not isinstance(env_name, str):
+        raise TypeError(f"env_name must be names joined by commas, or a Game, not {env_name!r}")
+    games = tuple(load_game(name) for name in env_name.split(","))
+    if num % len(games):
+        raise ValueError(f"num must be a multiple of {len(games)} for {env_name!r}, not {num}")
+    return games
+
+
+def find_levels(
+    games: Sequence[Game], mode: str, num_levels: int | None, start_level: int | None
+) -> tuple[str, int, int]:
+    """The mode that is played, the first level and the number of levels."""
+    one_of("distribution_mode", mode, [*MODES, EXPLORATION])
+    for game in games:
+        if mode not in game.mode_names:
+            offered = ", ".join(game.mode_names)
+            raise ValueError(f"{game.name} has no distribution_mode {mode!r}, only {offered}")
+    if mode == EXPLORATION:
+        if (num_levels, start_level) != (None, None) or len(games) > 1:
+            raise ValueError(f"{mode} plays one level: pass no num_levels, start_level or list")
+        return "hard", games[0].exploration_level or 0, 1
+    start = 0 if start_level is None else whole_number("start_level", start_level, 0, LEVELS - 1)
+    count = 0 if num_levels is None else whole_number("num_levels", num_levels, 0, LEVELS - start)
+    return (mode, start, count) if count else (mode, 0, LEVELS)
+
+
+def one_seed(seed: int | None, rand_seed: int | None) -> int:
+    if rand_seed is None:
+        return seed_or_random(seed)
+    if seed is not None:
+        raise ValueError("pass seed or rand_seed, not both: they are one option")
+    return whole_number("rand_seed", rand_seed, -(2**31)) % 2**64
+
+
+def thread_count(threads: int | None, num_threads: int | None) -> int | None:
+    """Procgen's `num_threads` is a ceiling, and its 0 means the caller's thread alone."""
+    if num_threads is None:
+        return threads
+    if threads is not None:
+        raise ValueError("pass threads or num_threads, not both: they are one option")
+    return min(max(whole_number("num_threads", num_threads), 1), usable_cores())
+
+
+def level_queues(levels: Any, num: int) -> list[list[int] | None]:
+    """What `set_levels` was given, as a list of levels or None for each slot."""
+    if isinstance(levels, (str, bytes)) or not hasattr(levels, "__len__") or len(levels) != num:
+        raise ValueError(f"set_levels needs a list of {num} entries, one a slot")
+    queues: list[list[int] | None] = []
+    for slot, entry in enumerate(levels):
+        name = f"a level for slot {slot}"
+        given = entry if isinstance(entry, (list, tuple, range)) or np.ndim(entry) else [entry]
+        if len(given) > MOST_QUEUED:
+            raise ValueError(f"slot {slot} can queue {MOST_QUEUED} levels, not {len(given)}")
+        is_skipped = entry is None
+        queues.append(None if is_skipped else [whole_number(name, n, 0, LEVELS - 1) for n in given])
+    return queues
