@@ -139,7 +139,7 @@ class Agent(nn.Module):
         return play
 
     def opponent(self, frozen: bool = True) -> Callable[[Any], Any]:
-        """A feed-forward agent as `policy(ob)`: a copy of it as it is now, or itself as it learns."""
+        """A feed-forward agent as `policy(ob)`: a copy as it is now, or itself as it learns."""
         agent = copy.deepcopy(self) if frozen else self
 
         @torch.no_grad()

@@ -14,7 +14,6 @@ from gymnasium.vector import AutoresetMode
 
 from gym3x.adapters.to_gymnasium import ToGymnasiumEnv
 from gym3x.adapters.to_gymnasium_vector import ToGymnasiumVectorEnv
-from gym3x.core.call import call_func
 from gym3x.tools.registry import ENTRIES, FAMILIES, make
 from gym3x.wrappers import TimeLimitWrapper
 
@@ -66,8 +65,7 @@ def gymnasium_id(name: str) -> str:
 def _register_all() -> None:
     names = list(ENTRIES)
     for pattern, entry in FAMILIES.items():
-        members = call_func(entry.members) if entry.members else ()
-        names += [pattern.partition("<")[0] + member for member in members]
+        names += [pattern.partition("<")[0] + member for member in entry.member_names()]
     for name in names:
         if gymnasium_id(name) not in gymnasium.registry:
             gymnasium.register(

@@ -12,7 +12,7 @@ _VALUES = f"{_ONE_STEP_VALUES} {_LONG_VALUES}"
 _CONTEXTS = "contextual_bandit delayed_reward action_timing memory exploration"
 _ACTIONS = f"bandit {_CONTEXTS}"
 _CHANCE_OF_FAILING = {"breaks": 0.9, "may_break": 0.5, "spares": 0.04}
-_FITS, _MISFITS = math.log(12), math.log(0.5)  # a telltale sign that is seen, or is missing
+_FITS, _MISFITS = math.log(12), math.log(0.1)  # a telltale sign that is seen, or is missing
 _MOST_NAMED, _WORTH_NAMING = 3, 9.0  # in log likelihood, behind the best
 
 
@@ -23,7 +23,7 @@ class Bug:
     breaks: str
     may_break: str = ""
     telltales: tuple[str, ...] = ()
-    """Ways of failing, as "probe: sign", of which one is expected."""
+    """Ways of failing, as "probe: sign" or several joined by " + ". One is expected."""
 
     def log_likelihood(self, findings: Sequence[Finding]) -> float:
         total, signs, judged = 0.0, set(), set()
@@ -36,7 +36,7 @@ class Bug:
                 total += math.log(chance if finding.verdict == FAIL else 1 - chance)
                 signs |= {f"{finding.probe}: {sign}" for sign in finding.signs}
                 judged.add(finding.probe)
-        if signs & set(self.telltales):
+        if any(signs >= set(telltale.split(" + ")) for telltale in self.telltales):
             return total + _FITS
         return total + _MISFITS * any(sign.split(":")[0] in judged for sign in self.telltales)
 
@@ -71,10 +71,10 @@ BUGS = (
     ),
     Bug(
         "bootstrap across episodes",
-        "Where `first` is true after a step, the next value and the running return must count as 0.",
-        "constant_value discounting episode_boundary",
-        f"{_VALUES} delayed_reward exploration memory",
-        ("constant_value: too high",),
+        "Where `first` is true after a step, the next value and the running return count as 0.",
+        _VALUES,
+        "delayed_reward exploration memory action_timing",
+        ("constant_value: too high + episode_boundary: leak",),
     ),
     Bug(
         "termination treated as truncation",
@@ -85,7 +85,7 @@ BUGS = (
     ),
     Bug(
         "`first` off by one",
-        "The `first` that ends step t comes from the observe() after its act(), not the one before.",
+        "The `first` that ends step t is from the observe() after its act(), not the one before.",
         "discounting episode_boundary slot_mixing",
         "truncation reward_timing delayed_reward exploration memory action_timing",
         ("episode_boundary: leak",),
@@ -93,30 +93,30 @@ BUGS = (
     Bug(
         "reward off by one",
         "The reward for step t comes from the observe() after its act(), not the one before.",
-        "observed_value reward_timing contextual_bandit",
-        f"{_LONG_VALUES} {_ACTIONS}",
+        f"observed_value {_LONG_VALUES}",
+        _ACTIONS,
         ("reward_timing: shifted",),
     ),
     Bug(
         "stale observation",
-        "Store a copy of the observation that the action was chosen from: not the next one, the one "
-        "before, or a buffer that is written again.",
-        "observed_value reward_timing contextual_bandit",
-        f"{_LONG_VALUES} {_CONTEXTS}",
+        "Store a copy of the observation that the action was chosen from: not the next one, the "
+        "one before, or a buffer that is written again.",
+        f"observed_value {_LONG_VALUES}",
+        _CONTEXTS,
         ("reward_timing: shifted", "reward_timing: flat"),
     ),
     Bug(
         "slots mixed up",
-        "Flatten [steps, slots] the same way for every array, and sum returns along time only. Does "
-        "[n] minus [n, 1] broadcast?",
-        "slot_mixing",
-        f"observed_value {_LONG_VALUES} {_ACTIONS}",
+        "Flatten [steps, slots] the same way for every array, and sum returns along time only. "
+        "Does [n] minus [n, 1] broadcast?",
+        "observed_value truncation episode_boundary slot_mixing",
+        f"discounting reward_timing {_ACTIONS}",
         ("slot_mixing: flat", "observed_value: flat"),
     ),
     Bug(
         "action off by one, or not the one taken",
         "Train on the action that was passed to act() at that step, and on its log-probability.",
-        "contextual_bandit action_timing",
+        "bandit contextual_bandit action_timing",
         _ACTIONS,
     ),
     Bug(
@@ -124,7 +124,7 @@ BUGS = (
         "The policy learns the worst action. Check the signs of the advantage and of the loss, and "
         "argmax against argmin.",
         _ACTIONS,
-        telltales=("contextual_bandit: worst",),
+        telltales=("contextual_bandit: worst + action_timing: worst + exploration: worst",),
     ),
     Bug(
         "policy not trained",
@@ -138,7 +138,7 @@ BUGS = (
         "Does the value loss reach the value's weights? Is its target the return, and detached?",
         _VALUES,
         "delayed_reward exploration memory",
-        ("observed_value: flat",),
+        ("constant_value: too low + observed_value: flat",),
     ),
     Bug(
         "values on another scale",
@@ -146,19 +146,20 @@ BUGS = (
         "Otherwise, is the target the return rather than the advantage?",
         f"{_ONE_STEP_VALUES} truncation reward_timing slot_mixing",
         _LONG_VALUES,
+        ("reward_timing: scaled + slot_mixing: scaled",),
     ),
     Bug(
         "nothing is learned",
         "Check the optimiser's step and learning rate, or try a larger budget.",
         f"{_VALUES} bandit contextual_bandit action_timing",
         _ACTIONS,
-        ("observed_value: flat",),
+        ("constant_value: too low + observed_value: flat",),
     ),
     Bug(
         "training diverges",
         "Values are NaN or infinite. Look for a division by a zero deviation, or the log of 0.",
-        "",
-        f"{_VALUES} {_ACTIONS} memory_reset",
+        _VALUES,
+        f"{_ACTIONS} memory_reset",
         tuple(f"{probe}: not finite" for probe in _VALUES.split()),
     ),
     Bug(
@@ -177,6 +178,7 @@ BUGS = (
         "Sample actions while training, and check the entropy bonus or epsilon.",
         "exploration",
         _ACTIONS,
+        ("contextual_bandit: one action + action_timing: one action",),
     ),
 )
 

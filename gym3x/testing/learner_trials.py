@@ -49,11 +49,11 @@ class Trial:
             env.act(result[0])
             action, value = (None if part is None else _column(part, env.num) for part in result)
             rows.append((states, action, value, *env.observe()[::2]))
-        states, actions, values, rewards, ends = zip(*rows)
-        known = None if any(value is None for value in values) else np.array(values)
-        return cls(
-            env, np.array(states), np.array(actions), known, np.array(rewards), np.array(ends)
-        )
+        columns: list[Any] = [
+            None if any(row is None for row in column) else np.array(column)
+            for column in zip(*rows)
+        ]
+        return cls(env, *columns)
 
     def in_state(self, name: str, array: Array) -> Array:
         return np.asarray(array[self.states == self.env.states.index(name)])
@@ -77,6 +77,7 @@ def judge_return(trial: Trial) -> Finding:
     mean, score = trial.score()
     verdict = PASS if score >= _GOOD_ENOUGH else FAIL
     signs = ("worst",) * (score <= -_GOOD_ENOUGH)
+    signs += ("one action",) * (len(np.unique(trial.actions > 0)) == 1)
     return Finding(
         trial.env.name, verdict, f"return {trial.env.optimal_return:.2f}", f"{mean:.2f}", signs
     )
@@ -109,7 +110,7 @@ def _signs(name: str, got: Array, exact: Array, gamma: float) -> tuple[str, ...]
 
     signs = {"flat": len(got) > 1 and np.ptp(got) < 0.35 * np.ptp(exact)}
     if name == "constant_value":
-        signs |= {"too high": got[0] > 1.5, "negative": got[0] < -0.85}
+        signs |= {"too high": got[0] > 1.5, "too low": got[0] < 1}
     elif name == "discounting":
         is_anchored = near(got[-1], 1)
         signs = {
@@ -121,16 +122,14 @@ def _signs(name: str, got: Array, exact: Array, gamma: float) -> tuple[str, ...]
     elif name == "episode_boundary":
         signs |= {"leak": got[1] > 0.4 * gamma}
     elif name == "reward_timing":
-        # The values if each step had its neighbour's reward, or its neighbour's observation.
-        late = [gamma - gamma**2, 1 - gamma, -1]
-        early = [-1 + gamma**2, gamma, 1]
-        patterns = (late, early, np.roll(exact, 1), np.roll(exact, -1))
-        signs |= {"shifted": any(near(got, pattern) for pattern in patterns)}
+        signs |= {"shifted": np.ptp(got) > 0.6 and got.argmin() != exact.argmin()}
+    scale = got @ exact / (exact @ exact)
+    signs["scaled"] = scale > 0.02 and np.all(np.abs(got / scale - exact) <= _TOLERANCE)
     return tuple(sign for sign, is_seen in signs.items() if is_seen)
 
 
 def judge_forgetting(trial: Trial) -> Finding:
-    """The two kinds of "after" state are the same episode, so only chance may part their outputs."""
+    """The two kinds of "after" state are the same episode, so only chance may part the outputs."""
     widest, differs = 0.0, False
     for outputs in (trial.actions, trial.values):
         if outputs is not None:

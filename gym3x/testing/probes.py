@@ -84,7 +84,7 @@ def delayed_reward(delay: int = 3) -> Probe:
 
 
 def truncation() -> Probe:
-    """A leads to B, which pays 1. Three times in four a time limit cuts in, and C, worth -1, follows.
+    """A leads to B, which pays 1. Three times in four it is cut short, and C, worth -1, follows.
 
     So A is worth gamma. It seems gamma / 4 if a cut is taken for an ending, and -gamma / 2 if it is
     bootstrapped from the next episode. B follows A uncut too, so that a recurrent learner knows it.
@@ -165,10 +165,6 @@ PROBES: dict[str, Callable[..., Probe]] = {
         *(memory, memory_reset, exploration),
     )
 }
-
-
-def probe_names() -> list[str]:
-    return list(PROBES)
 
 
 def telling_delay(gamma: float) -> int:

@@ -29,7 +29,7 @@ def bench(
     ] = "0",
     policy_seconds: Annotated[float, typer.Option(help="A learner's time for each batch.")] = 0.0,
     seconds: Annotated[float, typer.Option(help="How long to time each setting.")] = 1.0,
-    workload: Annotated[str, typer.Option(help="random; or for haxball, chase.")] = "random",
+    workload: Annotated[str, typer.Option(help="random; or chase, or arena's bot.")] = "random",
     simulation_only: Annotated[
         bool, typer.Option("--simulation-only", help="Never observe.")
     ] = False,

@@ -1,5 +1,7 @@
 """The `gym3x` command."""
 
+import textwrap
+
 import typer
 
 from gym3x.core.call import find_func
@@ -22,6 +24,10 @@ def list_envs() -> None:
     """Show the envs and their options."""
     for name, entry in (ENTRIES | FAMILIES).items():
         print(f"{name}: {entry.summary}")
+        if members := entry.member_names():
+            print(
+                textwrap.fill(", ".join(members), 80, initial_indent="  ", subsequent_indent="  ")
+            )
         for option, default in default_options(find_func(entry.path)).items():
             print(f"    --{option.replace('_', '-'):25}{default}")
     print(f"{ANY_FUNCTION}: Your own env, with its own options")

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,9 +26,12 @@ class Entry:
     picture_options: dict[str, Any] = field(default_factory=dict)
     """What the env needs in order to render."""
     members: str | None = None
-    """For a family, a function that lists the names that Gymnasium should know."""
+    """For a family, the path of its names, for `gym3x list` and for Gymnasium."""
     real_time: str | None = None
     """For `gym3x play`, `f(env, options, policy, slots) -> (env, policy)` at a finer step."""
+
+    def member_names(self) -> list[str]:
+        return list(pkgutil.resolve_name(self.members)) if self.members else []
 
 
 ENTRIES = {
@@ -42,13 +46,25 @@ ENTRIES = {
         {"chase": "gym3x.games.haxball.chaser:chase_ball"},
         real_time="gym3x.games.haxball.real_time:in_real_time",
     ),
+    "arena": Entry(
+        "gym3x.games.arena:ArenaEnv",
+        "A battle of three against three, one slot a unit",
+        (1, 16, 128, 256, 512, 4096),
+        {"bot": "gym3x.games.arena.bot:workload"},
+    ),
 }
 FAMILIES = {
+    "arcade/<game>": Entry(
+        "gym3x.games.arcade:make_arcade",
+        "Generated 64x64 games with Procgen's interface",
+        (1, 16, 256),
+        members="gym3x.games.arcade:GAMES",
+    ),
     "probe/<name>": Entry(
         "gym3x.testing:ProbeEnv",
         "A tiny task with exact answers, to test a learner",
         (1, 256),
-        members="gym3x.testing.probes:probe_names",
+        members="gym3x.testing.probes:PROBES",
     ),
     "gym/<id>": Entry(
         "gym3x.adapters.from_gym:make_gym",

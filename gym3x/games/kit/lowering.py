@@ -46,7 +46,7 @@ def define(function: Any, result: Any, *parameters: Any) -> Callable[[Emit], Emi
             emitted = emit(builder, *arguments)
             return context.get_dummy_value() if result is types.none else emitted
 
-        infer_global(function)(Template)
+        infer_global(function, types.Function(Template))
         lower_builtin(function, *parameters)(lower)
         return emit
 

@@ -145,6 +145,16 @@ for stadium in ("curves.hbs", "joints.hbs"):
     for _ in range(STEPS):
         env.act(chase_ball(env.observe()[1], rng))
         digest.update((env.observe()[1] + 0).tobytes() + (env.get_endings().final_ob + 0).tobytes())
+weights = dict.fromkeys(gym3x.games.haxball.layout.REWARDS, 0.5)
+for options in (dict(red=2, start="random"), dict(observations="compact", actions="simple")):
+    options |= dict(state=True, rewards=weights, team_sharing=0.3, ticks_per_step=(4, 9))
+    options |= dict(score_limit=2, time_limit=4, celebration_ticks=9, max_ticks=500)
+    env = gym3x.make("haxball", (1 + options.get("red", 1)) * MATCHES, 0, **options)
+    bot = env.bot()
+    for _ in range(STEPS):
+        env.act(bot(env.observe()[1]))
+        rew, ob, _ = env.observe()
+        digest.update(b"".join((array + 0).tobytes() for array in (rew.round(4), *ob.values())))
 print(digest.hexdigest())
 """
 

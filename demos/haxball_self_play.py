@@ -1,0 +1,107 @@
+"""Train a 1v1 Haxball agent by self-play, then play against it. Needs the torch and plot extras.
+
+    python demos/haxball_self_play.py
+    gym3x play haxball --opponent demos/haxball_self_play.py:agent
+
+The agent never meets the bot in training. `agent` loads the last checkpoint in haxball-run, or the
+folder or file that HAXBALL_RUN names.
+"""
+
+import functools
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import self_play
+from ppo import Agent, Settings
+
+import gym3x
+from gym3x.types import Real, TensorType
+
+RUN = "haxball-run"
+SETTINGS = Settings(gamma=0.99, epochs=1, minibatches=16, learning_rate=2e-3, width=128)
+SHAPING = {"ball_distance": -0.01, "ball_to_goal": 0.02, "touch": 0.01}
+
+
+def with_offsets(ob: np.ndarray) -> np.ndarray:
+    """Add each player's offset from the ball, magnified near it, where a few pixels matter."""
+    offsets = np.concatenate([ob[:, 0:2] - ob[:, 4:6], ob[:, 8:10] - ob[:, 4:6]], axis=1)
+    lengths = np.hypot(offsets[:, ::2], offsets[:, 1::2])
+    directions = offsets / (lengths.repeat(2, axis=1) + 0.02)
+    return np.concatenate([2 * ob, 2 * directions, 2 * np.exp(1 - 12 * lengths)], axis=1)
+
+
+class Offsets(gym3x.ObservationWrapper):
+    def __init__(self, env: gym3x.Env) -> None:
+        super().__init__(env, TensorType(Real(), with_offsets(env.observe()[1]).shape[1:]))
+
+    def observation(self, ob: np.ndarray) -> np.ndarray:
+        return with_offsets(ob)
+
+
+@functools.cache
+def trained() -> Any:
+    run = Path(os.environ.get("HAXBALL_RUN", RUN))
+    return self_play.load(run, Offsets(gym3x.make("haxball")), SETTINGS).opponent()
+
+
+def agent(ob: np.ndarray) -> np.ndarray:
+    return trained()(with_offsets(ob))
+
+
+def against_bot(network: Agent, games: int, seed: int) -> Counter[str]:
+    """How the first match in each of `games` default worlds ends."""
+    game, play = gym3x.make("haxball", 2 * games, seed), network.opponent(frozen=False)
+    results: dict[int, str] = {}
+    with gym3x.OpponentWrapper(game, game.bot(seed), seed=seed) as env:
+        while len(results) < games:
+            env.act(play(with_offsets(env.observe()[1])))
+            for slot, info in enumerate(env.get_info()):
+                if info:
+                    side = {1: " for", 0: "", -1: " against"}[info["outcome"]]
+                    results.setdefault(slot, info["ended_by"] + side)
+    return Counter(results.values())
+
+
+def main() -> None:
+    from matplotlib.figure import Figure
+
+    run = self_play.arguments(__doc__, minutes=12, out=RUN)
+    # Random starts show every part of the pitch; kick-offs are what a real match begins with.
+    game = gym3x.ConcatEnv(
+        [
+            gym3x.make("haxball", 3072, run.seed, start="random", max_ticks=1800, threads=1),
+            gym3x.make("haxball", 1024, run.seed + 1536, threads=1),
+        ]
+    )
+
+    def fade_shaping(progress: float) -> None:
+        fading = {name: weight * max(0, 1 - 3 * progress) for name, weight in SHAPING.items()}
+        game.callmethod("set_rewards", [{"goal": 1, "concede": -1, **fading}] * game.num)
+
+    curve = []
+    print("minutes   steps  share of goals  ending in a goal  against the bot")
+    for minutes, learner in self_play.against_past_selves(
+        Offsets(game), SETTINGS, run, 12, fade_shaping
+    ):
+        results = against_bot(learner.agent, run.games, run.seed + 10_000)
+        goals = results["goal for"] + results["goal against"]
+        share = results["goal for"] / max(1, goals + results["forfeit against"])
+        curve.append((minutes, share, goals / run.games))
+        shares = f"{share:15.0%} {goals / run.games:17.0%}"
+        print(f"{minutes:7.1f} {learner.steps / 1e6:6.1f}M {shares}  {dict(results)}", flush=True)
+
+    axes = Figure(figsize=(6.4, 3.4), layout="constrained").subplots()
+    times, *lines = zip(*curve)
+    for line, label in zip(lines, ("the agent's share of the goals", "matches ending in a goal")):
+        axes.plot(times, line, marker="o", label=label)
+    axes.set(xlabel="minutes of self-play", ylim=(0, 1.02), title="Against the scripted bot")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    axes.figure.savefig(run.out / "curve.png", dpi=100)
+
+
+if __name__ == "__main__":
+    main()
