@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import runs
 import self_play
 from ppo import Agent, Settings
 
@@ -66,9 +67,7 @@ def against_bot(network: Agent, games: int, seed: int) -> Counter[str]:
 
 
 def main() -> None:
-    from matplotlib.figure import Figure
-
-    run = self_play.arguments(__doc__, minutes=12, out=RUN)
+    run = runs.arguments(__doc__, minutes=6, out=RUN)
     # Random starts show every part of the pitch; kick-offs are what a real match begins with.
     game = gym3x.ConcatEnv(
         [
@@ -93,14 +92,13 @@ def main() -> None:
         shares = f"{share:15.0%} {goals / run.games:17.0%}"
         print(f"{minutes:7.1f} {learner.steps / 1e6:6.1f}M {shares}  {dict(results)}", flush=True)
 
-    axes = Figure(figsize=(6.4, 3.4), layout="constrained").subplots()
-    times, *lines = zip(*curve)
-    for line, label in zip(lines, ("the agent's share of the goals", "matches ending in a goal")):
-        axes.plot(times, line, marker="o", label=label)
-    axes.set(xlabel="minutes of self-play", ylim=(0, 1.02), title="Against the scripted bot")
-    axes.grid(alpha=0.3)
-    axes.legend()
-    axes.figure.savefig(run.out / "curve.png", dpi=100)
+    labels = "the agent's share of the goals", "matches ending in a goal"
+    axes = {
+        "xlabel": "minutes of self-play",
+        "ylim": (0, 1.02),
+        "title": "Against the scripted bot",
+    }
+    runs.plot(run.out / "curve.png", curve, labels, **axes)
 
 
 if __name__ == "__main__":

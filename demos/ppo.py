@@ -184,7 +184,7 @@ class PPO:
     def collect(self) -> Tensors:
         """Tensors of [horizon, slots]: what was seen, what was done, and what came of it."""
         agent, steps = self.agent, []
-        _, ob, first = self.env.observe()
+        ob, first = self.observe()
         for _ in range(self.settings.horizon):
             step = as_inputs(ob) | {"first": torch.from_numpy(first)}
             features, self.memory = agent.features(step, step["first"], self.memory)
@@ -192,8 +192,7 @@ class PPO:
             action = sample(choices)
             step |= {"action": action, "log_chance": choices.log_prob(action)}
             step["value"] = agent.value(features, step)
-            self.env.act(agent.for_env(action))
-            rew, ob, first = self.env.observe()  # this reward and this `first` close the step
+            rew, ob, first = self.step(agent.for_env(action))
             step |= {"reward": torch.from_numpy(rew), "ended": torch.from_numpy(first)}
             steps.append(step | {"cut_value": self.cut_values(first)})
         rollout = {key: torch.stack([step[key] for step in steps]) for key in steps[0]}
@@ -201,6 +200,13 @@ class PPO:
         rollout["next_value"] = torch.cat([rollout["value"][1:], last_value[None]])
         self.steps += self.settings.horizon * self.env.num
         return rollout
+
+    def observe(self) -> tuple[Any, np.ndarray]:
+        return self.env.observe()[1:]
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, Any, np.ndarray]:
+        self.env.act(action)
+        return self.env.observe()  # this reward and this `first` close the step
 
     def value_of(self, ob: Any, first: np.ndarray, memory: Tensor) -> Tensor:
         inputs = as_inputs(ob)

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from gym3x import types_np
 from gym3x.adapters.agent_extras import split_extras
 from gym3x.adapters.episodes import TIME_LIMIT_KEY, HoldingDriver
-from gym3x.adapters.fillers import FillerActions
+from gym3x.adapters.fillers import FillerActions, choice_count
 from gym3x.adapters.gymnasium_spaces import to_gym_space
 from gym3x.adapters.gymnasium_values import from_gym_actions, stack_rows, to_gym_rows
 from gym3x.adapters.pictures import checked_render_mode, first_picture, render_metadata
@@ -66,7 +66,11 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         self.render_mode = checked_render_mode(render_mode)
 
         main, extras = split_extras(inner.ob_space)
-        self.observation_spaces = {name: _observation_space(main, extras) for name in names}
+        # PettingZoo's tools sample with an `action_mask`, which works only for a single choice.
+        self._mask_key = "action_mask" if choice_count(inner.ac_space) else "flat_action_mask"
+        self.observation_spaces = {
+            n: _observation_space(main, extras, self._mask_key) for n in names
+        }
         self.action_spaces = {name: to_gym_space(inner.ac_space) for name in names}
         self._state_rows = None
         if "state" in extras:
@@ -156,14 +160,14 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         if "action_mask" not in extras:
             return rows
         masks = extras["action_mask"].astype(np.int8)
-        return [{"observation": row, "action_mask": mask} for row, mask in zip(rows, masks)]
+        return [{"observation": row, self._mask_key: mask} for row, mask in zip(rows, masks)]
 
     def _by_agent(self, values: Sequence[Any], chosen: Array) -> ByAgent:
         return dict(itertools.compress(zip(self.possible_agents, values), chosen))
 
 
-def _observation_space(main: Any, extras: dict[str, Any]) -> Any:
+def _observation_space(main: Any, extras: dict[str, Any], mask_key: str) -> Any:
     if "action_mask" not in extras:
         return to_gym_space(main)
     mask = spaces.Box(0, 1, extras["action_mask"].shape, np.int8)
-    return spaces.Dict(observation=to_gym_space(main), action_mask=mask)
+    return spaces.Dict([("observation", to_gym_space(main)), (mask_key, mask)])

@@ -36,7 +36,7 @@ class Standings:
     """[a, b]: the games that a won against b."""
     draws: Array
     ratings: Array
-    """On Elo's scale, with mean 0: 400 points more is odds of ten to one."""
+    """On Elo's scale, where 400 more is odds of ten to one. 0 is their mean, weighted by certainty."""
     deviations: Array
     """Each rating's standard error."""
 
@@ -60,8 +60,10 @@ class Standings:
         skills = scipy.optimize.minimize(
             loss, np.zeros(size), jac=True, hess=curvature, method="trust-exact"
         ).x
-        centring = np.eye(size) - 1 / size
-        variances = np.diag(centring @ np.linalg.inv(curvature(skills)) @ centring)
+        # A plain mean would pass one unbeaten policy's uncertainty on to all the others.
+        information = curvature(skills)
+        centring = np.eye(size) - np.diag(information) / np.trace(information)
+        variances = np.diag(centring @ np.linalg.inv(information) @ centring.T)
         ratings, deviations = _ELO_POINTS * centring @ skills, _ELO_POINTS * np.sqrt(variances)
         return cls(tuple(names), wins, draws, ratings, deviations)
 

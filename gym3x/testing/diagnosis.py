@@ -124,7 +124,7 @@ BUGS = (
         "The policy learns the worst action. Check the signs of the advantage and of the loss, and "
         "argmax against argmin.",
         _ACTIONS,
-        telltales=("contextual_bandit: worst + action_timing: worst + exploration: worst",),
+        telltales=("contextual_bandit: worst + action_timing: worst + delayed_reward: worst",),
     ),
     Bug(
         "policy not trained",

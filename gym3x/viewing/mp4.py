@@ -85,8 +85,9 @@ class Mp4Writer:
         margins = [(0, -side % self._settings.block) for side in frame.shape[:2]]
         padded = np.pad(frame, [*margins, (0, 0)], mode="edge")
         if not self._frames:
-            self._stream.height, self._stream.width = padded.shape[:2]
-            self._stream.pix_fmt = self._settings.pixel_format
+            encoder = self._stream.codec_context
+            encoder.height, encoder.width = padded.shape[:2]
+            encoder.pix_fmt = self._settings.pixel_format
         picture = av.VideoFrame.from_ndarray(padded, "rgb24")
         picture.pts, self._frames = self._frames, self._frames + 1
         self._container.mux(self._stream.encode(picture))

@@ -10,6 +10,7 @@ from gym3x.viewing.screen import Screen, compose
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would only close the window
+os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "gym3x")
 with needs_extra("window"):
     import pygame
     from pygame.window import Window as _SdlWindow  # which the original pygame lacks

@@ -233,12 +233,12 @@ def test_pettingzoo_plays_a_whole_game(actions, agents_leave):
     assert all((rewards[agent] >= 10) == (infos[agent]["outcome"] == 1) for agent in rewards)
 
 
-def test_pettingzoos_own_checks():
-    """They hand the mask to the space's `sample`, so they fit the discrete variant only."""
+@pytest.mark.parametrize("actions", ["dict", "discrete"])
+def test_pettingzoos_own_checks(actions):
     checks = pytest.importorskip("pettingzoo.test")
 
     def make():
-        return gym3x.ToPettingZooEnv(ArenaEnv(actions="discrete", seed=0))
+        return gym3x.ToPettingZooEnv(ArenaEnv(actions=actions, seed=0))
 
     checks.parallel_api_test(make(), num_cycles=200)
     checks.parallel_seed_test(make)
