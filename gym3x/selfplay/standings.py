@@ -36,7 +36,7 @@ class Standings:
     """[a, b]: the games that a won against b."""
     draws: Array
     ratings: Array
-    """On Elo's scale, where 400 more is odds of ten to one. 0 is their mean, weighted by certainty."""
+    """On Elo's scale: 400 more is odds of ten to one. 0 is their mean, weighted by certainty."""
     deviations: Array
     """Each rating's standard error."""
 

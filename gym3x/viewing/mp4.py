@@ -1,6 +1,7 @@
 """An mp4 that is playable at every moment, since it is written in short fragments."""
 
 import io
+import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from fractions import Fraction
@@ -64,7 +65,9 @@ class Mp4Settings:
     def _try_out(self) -> None:
         try:
             writer = Mp4Writer(io.BytesIO(), 15, self)
-            writer.write(np.zeros((16, 16, 3), np.uint8))
+            with warnings.catch_warnings():  # newer versions warn of what is refused below
+                warnings.simplefilter("ignore")
+                writer.write(np.zeros((16, 16, 3), np.uint8))
             unused = writer.unused_options()
             writer.close()
         except (ValueError, av.FFmpegError) as error:

@@ -18,8 +18,12 @@ DISC = block_record(
         + _floats("left", "right", "top", "bottom")  # the safe box
         + _floats("old_x", "old_y")  # before this tick's move, for discs that score
     ),
-    ("astray",),  # has left its safe box this tick
+    (
+        "astray",  # has left its safe box this tick
+        "stirred",  # no lane set, but ticks until it may be left alone in every lane
+    ),
 )
+STIRRED = 2  # the rest of this tick, and all the next
 MOTION = ("x", "y", "vx", "vy")
 KEPT = block_record(dict(_floats(*MOTION)))
 PLAYER = block_record(
@@ -72,6 +76,7 @@ BODY = record(
     ("group", "i8"),
     ("mask", "i8"),
     ("is_player", "i8"),
+    ("can_rest", "i8"),  # nothing but a contact or a kick can set it moving
     ("grids", "u8", (3,)),  # in open play, behind red's barrier, and behind blue's
 )
 MEETING = record(
@@ -79,6 +84,7 @@ MEETING = record(
     ("other", "u8"),  # a later disc; or `disc` itself, to meet the obstacles from start to stop
     ("start", "u8"),
     ("stop", "u8"),
+    ("next_restless", "u8"),  # the next meeting that has a disc that cannot rest
 )
 JOINT = record(("d0", "u8"), ("d1", "u8"), *_floats("shortest", "longest", "strength"))
 GOAL_LINE = record(*_floats("x0", "y0", "x1", "y1"), ("team", "i8"))

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.contacts import collide_discs, collide_obstacle, pull_joint
-from gym3x.games.haxball.layout import Pitch
+from gym3x.games.haxball.layout import STIRRED, Pitch
 from gym3x.games.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
 from gym3x.types_np import Array
 
@@ -36,20 +36,31 @@ def play_tick(
         for at in packs(count):
             disc.old_x[at], disc.old_y[at] = disc.x[at], disc.y[at]
 
+    # Discs that have not changed since they were last found clear of each other are still clear.
+    all_rest = True
     for index in range(len(discs)):
-        _move(discs[index], pitch.bodies[index], count)
+        disc, body = discs[index], pitch.bodies[index]
+        if body.can_rest and disc.stirred:
+            disc.stirred = STIRRED if _is_moving(disc, count) else disc.stirred - 1
+            all_rest, disc.astray = False, 0
+        if disc.stirred:
+            _move(disc, body, count)
 
-    for meeting in pitch.meetings:
-        if meeting.other != meeting.disc:
+    at_meeting = np.uint64(0)
+    while at_meeting < np.uint64(len(pitch.meetings)):
+        meeting = pitch.meetings[at_meeting]
+        disc, body = discs[meeting.disc], pitch.bodies[meeting.disc]
+        if meeting.other == meeting.disc:
+            for lane in lanes(disc.astray & live):
+                _meet_obstacles(rules, pitch, disc, body, meeting, _barrier(match, lane), lane)
+        elif disc.stirred | discs[meeting.other].stirred:
             touching = _meet_disc(pitch, match, discs, meeting, live, count)
             number = int(np.int64(meeting.other)) - first_player
+            all_rest &= not touching
             if touching and meeting.disc == 0 and number >= 0:
                 for lane in lanes(touching):
                     _note_touch(match, players[number], number >= rules.red, lane)
-        else:
-            disc, body = discs[meeting.disc], pitch.bodies[meeting.disc]
-            for lane in lanes(disc.astray & live):
-                _meet_obstacles(rules, pitch, disc, body, meeting, _barrier(match, lane), lane)
+        at_meeting = meeting.next_restless if all_rest else at_meeting + np.uint64(1)
 
     for _ in range(2):
         for joint in pitch.joints:
@@ -60,7 +71,15 @@ def play_tick(
 
 @inlined
 def forget_safe_box(disc: Record, lane: int) -> None:
-    disc.left[lane] = np.inf
+    disc.left[lane], disc.stirred = np.inf, STIRRED
+
+
+@inlined
+def _is_moving(disc: Record, count: int) -> bool:
+    moving = 0
+    for at in packs(count):
+        moving |= lane_set(~(abs(disc.vx[at]) + abs(disc.vy[at]) <= 0), at)
+    return moving != 0
 
 
 @inlined
@@ -111,6 +130,7 @@ def _try_kick(
             player.armed &= ~(1 << lane)
             player.cooldown_ends[lane] = tick + rules.kick_cooldown
             player.credit_is_zero[lane] = tick - (credit - rules.kick_cost)
+            disc.stirred = STIRRED
             hit_ball |= target == 0
     return hit_ball
 
@@ -166,6 +186,7 @@ def _meet_disc(
             collide_discs(a, b, body_a, body_b, lane)
             a.astray |= int(_is_astray(a, lane, a.x[lane], a.y[lane])) << lane
             b.astray |= int(_is_astray(b, lane, b.x[lane], b.y[lane])) << lane
+            a.stirred = b.stirred = STIRRED
             collided |= 1 << lane
     return collided
 
@@ -193,6 +214,7 @@ def _meet_obstacles(
                 start = shape + one
         if not pushed:  # else it may be in another cell, with other obstacles still to come
             break
+        disc.stirred = STIRRED
     if meeting.stop > np.uint64(len(pitch.obstacles)):
         disc.left[lane], disc.right[lane] = cell.left, cell.right
         disc.top[lane], disc.bottom[lane] = cell.top, cell.bottom

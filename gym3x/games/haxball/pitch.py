@@ -45,15 +45,19 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
     fixed = [index for index in range(len(discs)) if index not in movers]
     solids, obstacles = build_obstacles(stadium, [discs[index] for index in fixed])
 
+    jointed = _jointed(stadium)
     kinds: dict[Kind, int] = {}
     bodies = np.zeros(len(movers), BODY)
     for number, index in enumerate(movers):
         disc, is_player = discs[index], index >= len(stadium.discs)
         forms = [_behind(disc, flag if is_player else 0) for flag in _BARRIERS]
         grids = [kinds.setdefault(_kind(form, solids), len(kinds)) for form in forms]
+        is_pulled = any(disc.gravity) or index in jointed or not math.isfinite(disc.damping)
+        can_rest = not (index == 0 or is_player or is_pulled)
         bodies[number] = (
             *(*disc.pos, *disc.speed, disc.damping, *disc.gravity),
-            *(disc.radius, disc.inv_mass, disc.bounce, disc.group, disc.mask, is_player, grids),
+            *(disc.radius, disc.inv_mass, disc.bounce, disc.group, disc.mask),
+            *(is_player, can_rest, grids),
         )
     half_size, half_x, half_y = _measure(stadium, [discs[0], *players])
     grid = build_grid(obstacles, list(kinds), half_x, half_y)
@@ -71,10 +75,14 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         )
         for joint in stadium.joints
     ]
+    meetings = np.array([(*row, 0) for row in _meetings(widest, movers, fixed, solids)], MEETING)
+    both_rest = bodies["can_rest"][meetings["disc"]] & bodies["can_rest"][meetings["other"]]
+    restless = np.append(np.flatnonzero(both_rest == 0), len(meetings))
+    meetings["next_restless"] = restless[restless.searchsorted(np.arange(len(meetings)), "right")]
     spots = find_spots(stadium, grid, bodies, red, blue)
     pitch = Pitch(
         bodies=bodies,
-        meetings=np.array(list(_meetings(widest, movers, fixed, solids)), MEETING),
+        meetings=meetings,
         obstacles=obstacles,
         cells=grid.cells,
         nearby=grid.nearby,
@@ -86,6 +94,10 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         spot_edges=np.cumsum([0, *map(len, spots)]),
     )
     return Plan(pitch, grid, discs, movers, half_size)
+
+
+def _jointed(stadium: Stadium) -> set[int]:
+    return {end for joint in stadium.joints for end in (joint.d0, joint.d1)}
 
 
 def _behind(player: Disc, barrier: int) -> Disc:
@@ -110,7 +122,7 @@ def _find_movers(stadium: Stadium, discs: Sequence[Disc]) -> list[int]:
     for joint in stadium.joints:
         if not (gives_way(discs[joint.d0]) or gives_way(discs[joint.d1])):
             driven |= {joint.d0, joint.d1}
-    jointed = {end for joint in stadium.joints for end in (joint.d0, joint.d1)}
+    jointed = _jointed(stadium)
     walls = [*stadium.planes, *stadium.segments, *stadium.vertexes]
 
     def can_be_disturbed(index: int, disc: Disc) -> bool:

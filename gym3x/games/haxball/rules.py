@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym3x.compiling.jit import inlined, kernel
-from gym3x.games.haxball.layout import NO_ENDING, Game
+from gym3x.games.haxball.layout import NO_ENDING, STIRRED, Game
 from gym3x.games.haxball.observations import flag, observe
 from gym3x.games.haxball.physics import play_tick
 from gym3x.games.haxball.placing import start_matches
@@ -71,6 +71,8 @@ def _step(game: Game, block: int, count: int) -> None:
             break
     if paused:
         _copy_lanes(game.kept[block], game.discs[block], paused, count)
+        for index in range(game.discs.shape[1]):
+            game.discs[block][index].stirred = STIRRED
 
 
 @inlined

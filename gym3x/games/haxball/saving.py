@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym3x.games.haxball.layout import MOTION, NO_ENDING, Game
+from gym3x.games.haxball.layout import MOTION, NO_ENDING, STIRRED, Game
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.stadium import Solid, Stadium
 from gym3x.games.kit.lanes import as_lane_sets, by_lane, by_world, flags_by_world
@@ -71,7 +71,7 @@ def save(game: Game, plan: Plan, dtype: np.dtype[np.void]) -> Array:
 def restore(game: Game, plan: Plan, saved: Array) -> None:
     for index, part in enumerate(MOTION):
         game.discs[part] = by_lane(saved["discs"][:, plan.movers, index])
-    game.discs["left"] = np.inf  # forget the safe boxes
+    game.discs["left"], game.discs["stirred"] = np.inf, STIRRED  # forget the safe boxes
     game.endings["wins"] = saved["wins"]
     game.matches["paid"] = game.matches["present"]
     for name in (*_MATCH_NUMBERS, "key", "draws"):
