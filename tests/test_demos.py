@@ -1,5 +1,6 @@
 """Each demo's short mode."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -22,8 +23,63 @@ def test_learner_ceiling():
     assert "times as fast" in demo("learner_ceiling.py", "--steps", "20")
 
 
-def test_adapter_benchmark():
-    assert "| HARL |" in demo("benchmarks/adapters.py", "--num", "8", "--seconds", "0.01")
+def test_ways_in():
+    table = demo("benchmarks/ways_in.py", "--only", "haxball", "--worlds", "1", "--seconds", "0")
+    for way in ("bare", "PoolEnv", "viewer, fast", "trajectories", "HARL", "states, out and in"):
+        assert re.search(rf"\| {way} \| [\d,.]+ \|", table)
+
+
+def test_soak():
+    assert "'children': 0" in demo(
+        "benchmarks/soak.py", "haxball", "--minutes", "0", "--worlds", "4"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "results"),
+    [
+        ("haxball_self_play", ["checkpoint-12.pt", "curve.png"]),
+        ("haxball_team", ["checkpoint.pt"]),
+        ("arena_league", ["ratings.json", "ratings.png"]),
+        ("arcade_generalisation", ["curve.png"]),
+    ],
+)
+def test_training_demos_run_and_their_agents_play(name, results, tmp_path):
+    for module in ("torch", "matplotlib", "scipy"):
+        pytest.importorskip(module)
+    demo(f"{name}.py", "--minutes", "0.1", "--games", "2", cwd=tmp_path)
+    (folder,) = tmp_path.iterdir()
+    assert all((folder / result).stat().st_size for result in results)
+    if name in ("haxball_self_play", "arena_league"):
+        words = name.split("_")[0], "a.gif", "--steps", "3", "--policy", f"{DEMOS / name}.py:agent"
+        subprocess.run([sys.executable, "-m", "gym3x", "record", *words], cwd=tmp_path, check=True)
+
+
+def test_memory_ladder(tmp_path):
+    pytest.importorskip("torch"), pytest.importorskip("matplotlib")
+    table = demo("memory_ladder.py", "--delays", "2", "--steps", "12000", cwd=tmp_path)
+    without, remembering = map(float, table.splitlines()[1].split()[1:])
+    assert without < 0.6 < 0.95 < remembering
+
+
+@pytest.mark.parametrize(
+    ("needs", "words"),
+    [
+        ("torch", "ppo.py:train"),
+        ("torch", "ppo.py:train --actions continuous --observations discrete"),
+        ("torch", "ppo.py:train_recurrent --recurrent --budget 0.5"),
+        ("stable_baselines3", "check_sb3.py:ppo"),
+        ("stable_baselines3", "check_sb3.py:dqn"),
+    ],
+)
+def test_real_learners_pass_the_check(needs, words):
+    pytest.importorskip(needs)
+    subprocess.run([sys.executable, "-m", "gym3x", "check", *words.split()], cwd=DEMOS, check=True)
+
+
+def test_a_bug_planted_in_the_ppo_is_named():
+    pytest.importorskip("torch")
+    assert "| first |" in demo("planted_bugs.py", "--only", "Advantage negated")
 
 
 def test_wrapper_benchmark():
