@@ -99,15 +99,16 @@ def _length(vector: complex) -> float:
 def _decide(facts: Record, row: Array, wobble: complex) -> int:
     """Places are complex numbers, x + iy in pixels, with the opponents' goal on the right."""
     me, ball = _place(facts, row, 0), _place(facts, row, 1)
-    gap, rank = _length(ball - me), 0
+    gap, rank, behind = _length(ball - me), 0, 0
     for mate in range(2, 2 + facts.mates):
         place = _place(facts, row, mate)
         is_present = place != 0 or _velocity(row, mate) != 0
         rank += is_present and _length(ball - place) < gap
+        behind += is_present and place.real < me.real
     ahead = min((gap - facts.contact) / (facts.top_speed + 1e-9), _LOOK_AHEAD)
     soon = ball + _velocity(row, 1) * max(ahead, 0.0)
     if rank or row[facts.their_kickoff]:
-        target, speed = _supporting_place(facts, soon, rank), 0j
+        target, speed = _supporting_place(facts, me, soon, rank, behind), 0j
     else:
         target, speed = _run_at_ball(facts, me, soon)
     wanted = (target - me) / _BRAKING + speed
@@ -118,15 +119,13 @@ def _decide(facts: Record, row: Array, wobble: complex) -> int:
 
 
 @inlined
-def _supporting_place(facts: Record, ball: complex, rank: int) -> complex:
-    """Rank 0 waits out a kick-off, rank 1 keeps goal, and the rest spread out behind the ball."""
+def _supporting_place(facts: Record, me: complex, ball: complex, rank: int, behind: int) -> complex:
+    """The nearest waits out a kick-off, the hindmost keeps goal, and the rest take a wing."""
     home = complex(-facts.goal_x, facts.goal_y)
-    if rank < 2:
+    if rank == 0 or behind == 0:
         return home + (ball - home) * (0.25 if rank else 0.6)
-    side = 1.0 if rank % 2 else -1.0
-    return ball.real * 0.7 + complex(
-        -0.06 * rank * facts.goal_x, side * facts.mouth * (1 + rank / 8)
-    )
+    wing = math.copysign(facts.mouth * (1 + rank / 8), me.imag)
+    return 0.7 * ball.real + complex(-0.1 * rank * facts.goal_x, wing)
 
 
 @inlined
