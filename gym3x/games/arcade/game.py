@@ -49,6 +49,8 @@ class Hints:
     tiles: int = 0
     then_entities: int = 0
     """What to head for once those are gone or out of reach."""
+    avoids: int = 0
+    """Kinds of tile to find a way round, besides the solid ones."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,8 @@ def _search(
     game: Game, stage: Record, first: Array, width: int, rng: np.random.Generator
 ) -> Plan | None:
     actions = np.array(game.hints.actions)
-    targets = game.hints.entities, game.hints.tiles, game.hints.then_entities
+    hints = game.hints
+    targets = search.Targets(hints.entities, hints.tiles, hints.then_entities, hints.avoids)
     worlds, spare = np.empty((2, width * len(actions)), WORLD)
     outcomes = np.empty(len(worlds), search.OUTCOME)
     distances, mapped = np.empty((MOST_SIDE, MOST_SIDE), np.int16), np.array([-1])

@@ -19,12 +19,12 @@ def _fields(dtype: str, names: str) -> list[tuple[str, str]]:
 
 _ENTITY = [
     *_fields("<f8", "x y vx vy rx ry"),
-    *_fields("<i2", "kind look pose health timer life layer"),
+    *_fields("<i2", "kind look pose health timer reload life layer"),
     ("flipped", "?"),
 ]
 _WORLD = [
     *_fields("<i8", "level time draws look_draws backdrop terrain solid count"),
-    *_fields("<i8", "progress quota cooldown timer phase jumps"),
+    *_fields("<i8", "progress quota cooldown timer phase toughness jumps"),
     *_fields("<f8", "charge aim_x aim_y"),
     ("key", "<u8"),
     ("grounded", "?"),

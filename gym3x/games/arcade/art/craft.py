@@ -30,6 +30,11 @@ def starship(pen: Pen, look: int, pose: int) -> None:
     pen.oval((40, 110, 220), 62, 50, 15, 8)
 
 
+def climbing_starship(pen: Pen, look: int, pose: int) -> None:
+    starship(pen, look, pose)
+    pen.image = pen.image.rotate(90)
+
+
 def raider(pen: Pen, look: int, pose: int) -> None:
     color, sweep = pick(_HOSTILE, look), pick((92, 12, 56), look)
     pen.paired(color, 64, 44, sweep, 2, sweep - 12, 2, 8, 26, 16, 46)
@@ -84,6 +89,11 @@ def galleon(pen: Pen, look: int, pose: int) -> None:
     pen.line(WOOD, 8, 1, 62, 98, 65)
     for x in (28, 48, 68):
         pen.oval(INK, x, 80, 3, 5)
+
+
+def wanted(pen: Pen, look: int, pose: int) -> None:
+    pen.box(INK, 0, 0, 100, 100, 16)
+    galleon(pen, look, pose)
 
 
 def gunboat(pen: Pen, look: int, pose: int) -> None:

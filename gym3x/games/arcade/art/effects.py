@@ -53,7 +53,8 @@ def throwing_star(pen: Pen, look: int, pose: int) -> None:
 
 
 def shield(pen: Pen, look: int, pose: int) -> None:
-    for radius, opacity in ((50, 230), (48, 110), (45, 55), (40, 25)):
+    """With pose 1 it is down."""
+    for radius, opacity in () if pose else ((50, 230), (48, 110), (45, 55), (40, 25)):
         pen.oval((*CYAN, opacity), 50, 50, radius)
 
 

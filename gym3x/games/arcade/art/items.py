@@ -78,7 +78,7 @@ def key(pen: Pen, look: int, pose: int) -> None:
 
 def padlock(pen: Pen, look: int, pose: int) -> None:
     color = pick(KEY_COLORS, look)
-    pen.box(shade(color, -0.25), 0, 0, 100, 100, 12)
+    pen.fill(shade(color, -0.25))
     pen.box(color, 8, 6, 92, 88, 10)
     pen.oval(INK, 50, 40, 12)
     pen.shape(INK, 50, 38, 61, 74, 39, 74)

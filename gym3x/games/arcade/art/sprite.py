@@ -22,6 +22,7 @@ _OUTLINED_FROM = 128  # pixels a frame; in a smaller one an outline would only d
 _OUTLINE = 1 / 320  # of the frame
 _CRISPNESS = 1.35  # a sprite of a few pixels is mostly edge, and would fade into the backdrop
 _TILE_VARIANTS = 3
+_MEANINGFUL = "meaningful 0"  # one name for all whose looks must still match when restyled
 _GOLDEN = 0.618034  # steps of hue that keep any few colours apart
 
 
@@ -52,7 +53,9 @@ class Sprite:
     look_matters: bool = False
     """Then `restrict_themes` keeps every look."""
     is_gauge: bool = False
-    """Then its sizes are shares of the frame, and no option restyles it."""
+    """Then its sizes are shares of the frame."""
+    is_effect: bool = False
+    """Then no option restyles it, since a box would hide what is behind it."""
     is_outlined: bool = True
 
     def pictures(
@@ -61,7 +64,9 @@ class Sprite:
         """For each look, each pose, in a frame of `size` pixels and `view` cells."""
         cells = np.array([np.broadcast_to(side, 4)[mode] for side in (self.width, self.height)])
         extent = cells * (size if self.is_gauge else size / view)
-        paint = self.paint if self.is_gauge else _restyled(self.paint, name, style)
+        keeps_style = self.is_effect or (self.is_gauge and not self.look_matters)
+        name = _MEANINGFUL if self.look_matters else name
+        paint = self.paint if keeps_style else _restyled(self.paint, name, style)
         is_styled = paint is self.paint and self.is_outlined
         outline = _OUTLINE * size if is_styled and size >= _OUTLINED_FROM else 0.0
         is_restricted = one_look or (style.restrict_themes and not self.look_matters)
@@ -87,6 +92,8 @@ class Tile:
 
     paint: Painter
     looks: int = 1
+    color: int | None = None
+    """If set, its one look, which has a meaning and matches that look of sprites."""
 
     def sheets(self, name: str, style: Style, size: int, view: int, one_look: bool) -> Array:
         """For each look, a frame full of the tile, from the bottom row up."""
@@ -96,9 +103,10 @@ class Tile:
         side = size // view
         extra = np.diff(edges)[cells] - side  # cells are `side` pixels wide, or one more
         variants = _rng(name).integers(_TILE_VARIANTS, size=(view, view))[np.ix_(cells, cells)]
-        paint = _restyled(self.paint, name, style)
+        paint = _restyled(self.paint, name if self.color is None else _MEANINGFUL, style)
+        looks = range(1 if one_look or style.restrict_themes else self.looks)
         sheets = []
-        for look in range(1 if one_look or style.restrict_themes else self.looks):
+        for look in looks if self.color is None else [self.color]:
             cuts = np.zeros((_TILE_VARIANTS, 2, 2, side + 1, side + 1, 4), np.uint8)
             for variant in range(_TILE_VARIANTS):
                 painting = _painting(paint, look, variant, np.array([side, side]), 0.0)

@@ -56,6 +56,11 @@ def bricks(pen: Pen, look: int, pose: int) -> None:
         pen.box(tone, left + 3, top + 10, left + 97, top + 46, 6)
 
 
+def coping(pen: Pen, look: int, pose: int) -> None:
+    bricks(pen, look, pose)
+    pen.box(shade(pick(_STONES, look), 0.55), 0, 0, 100, 26)
+
+
 def crag(pen: Pen, look: int, pose: int) -> None:
     color = shade(pick(_STONES, look), -0.15)
     pen.fill(shade(color, -0.14))

@@ -53,7 +53,7 @@ def _drift(w: World) -> None:
     for e in entities(w):
         e.x += e.vx
         e.y += e.vy
-        e.timer = max(e.timer - 1, 0)
+        e.timer, e.reload = max(e.timer - 1, 0), max(e.reload - 1, 0)
         if e.life:
             e.life -= 1
             if e.kind == BLAST:

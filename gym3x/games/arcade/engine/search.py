@@ -1,6 +1,7 @@
 """The planner's kernels: try every action in a set of worlds, and rate what comes of it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ _LOST_WAY = 200.0
 _HASH, _HASH_BITS = 1_000_003, 2**40 - 1
 
 
+class Targets(NamedTuple):
+    entities: int
+    tiles: int
+    then_entities: int
+    avoids: int
+
+
 @kernel
 def start(slot: Record, stage: Stage, level: int) -> None:
     begin(slot, stage, level)
@@ -33,16 +41,19 @@ def expand(
     children: Array,
     outcomes: Array,
     stage: Stage,
-    targets: tuple[int, int, int],
+    targets: Targets,
     distances: Array,
     mapped: Array,
 ) -> None:
     """`distances` is a map kept between calls, and `mapped` says which targets it is for."""
     child = 0
     for parent in parents:
-        _map_targets(worlds[parent], targets[0], targets[1], distances, mapped)
-        if _distance(worlds[parent], distances) == _LOST_WAY:
-            _map_targets(worlds[parent], targets[2], 0, distances, mapped)
+        w = worlds[parent]
+        solid, w.solid = w.solid, w.solid | targets.avoids
+        _map_targets(w, targets.entities, targets.tiles, distances, mapped)
+        if targets.then_entities and _distance(w, distances) == _LOST_WAY:
+            _map_targets(w, targets.then_entities, 0, distances, mapped)
+        w.solid = solid
         for action in actions:
             children[child] = worlds[parent]
             advance(children[child], stage, action)

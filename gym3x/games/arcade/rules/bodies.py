@@ -33,7 +33,7 @@ def entities(w: World) -> Sequence[Entity]:
 def _set_up(w: World, e: Entity, kind: int, x: float, y: float, rx: float, ry: float) -> None:
     e.x, e.y, e.vx, e.vy, e.rx, e.ry = x, y, 0.0, 0.0, rx, ry
     e.kind, e.look, e.layer, e.flipped = kind, level_look(w, kind), BEHIND, False
-    e.pose = e.health = e.timer = e.life = 0
+    e.pose = e.health = e.timer = e.reload = e.life = 0
 
 
 @helper

@@ -41,9 +41,13 @@ def measure_from_route(w: World, off_route: Array, distances: Array, x: int, y: 
 
 
 @helper
-def cut_back(w: World, off_route: Array, reach: int) -> None:
-    """Fill in whatever is farther than `reach` from the route, or cut off from it."""
+def cut_back(w: World, off_route: Array, reach: int) -> int:
+    """Fill in whatever is not within `reach` of the route. Returns the cells that are left."""
+    count = 0
     for y in range(w.height):
         for x in range(w.width):
             if not 0 <= off_route[y, x] <= reach:
                 w.tiles[y, x], off_route[y, x] = WALL, UNREACHED
+            else:
+                count += 1
+    return count

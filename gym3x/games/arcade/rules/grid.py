@@ -71,11 +71,15 @@ def fill(w: World, x: int, y: int, width: int, height: int, kind: int) -> None:
 
 
 @helper
-def replace_tiles(w: World, old: int, new: int) -> None:
+def replace_tiles(w: World, old: int, new: int) -> int:
+    """Returns how many there were."""
+    count = 0
     for y in range(w.height):
         for x in range(w.width):
             if w.tiles[y, x] == old:
                 w.tiles[y, x] = new
+                count += 1
+    return count
 
 
 @helper

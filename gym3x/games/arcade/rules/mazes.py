@@ -1,7 +1,7 @@
 """Mazes with one-cell walls. Their rooms are the cells an even way from the corner on both axes."""
 
 from gym3x.games.arcade.rules.chance import whole
-from gym3x.games.arcade.rules.grid import fill, new_cell_list
+from gym3x.games.arcade.rules.grid import SIDES, fill, is_inside, new_cell_list, open_sides
 from gym3x.games.arcade.rules.world import EMPTY, WALL, World
 from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
@@ -38,3 +38,14 @@ def carve_maze(w: World, left: int, bottom: int, side: int) -> None:
         if one != other:
             parents[one] = other
             w.tiles[bottom + y, left + x] = EMPTY
+
+
+@helper
+def open_dead_ends(w: World) -> None:
+    """Knock through walls until a maze that fills the world has two ways out of every room."""
+    for y in range(0, w.height, 2):
+        for x in range(0, w.width, 2):
+            while open_sides(w, x, y) < 2:
+                dx, dy = SIDES[whole(w, 0, len(SIDES) - 1)]
+                if is_inside(w, x + dx, y + dy):
+                    w.tiles[y + dy, x + dx] = EMPTY

@@ -60,8 +60,9 @@ class Entity:
     pose: Short  # a frame of animation, a heading or a size, as the sprite says
     health: Short
     timer: Short  # counts down to 0 and stays there
+    reload: Short  # so does this
     life: Short  # if set, the steps until it vanishes
-    layer: Short
+    layer: Annotated[int, "i1"]
     flipped: bool  # drawn facing left
 
 
@@ -94,6 +95,7 @@ class World:
     cooldown: int  # steps until the next shot; the engine counts it down
     timer: int  # also counted down
     phase: int
+    toughness: int
     jumps: int
     grounded: bool
     charge: float

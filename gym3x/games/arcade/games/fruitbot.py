@@ -1,0 +1,126 @@
+"""Steer a rising robot through gaps in live fences, taking fruit and leaving snacks."""
+
+from gym3x.compiling.jit import kernel
+from gym3x.games.arcade.art import creatures, items, terrain
+from gym3x.games.arcade.art.sprite import Sprite, Tile
+from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.rules import bodies, chance, grid, motion
+from gym3x.games.arcade.rules.bodies import NOBODY, entities, set_of
+from gym3x.games.arcade.rules.motion import FIRE, IDLE, LEFT, RIGHT
+from gym3x.games.arcade.rules.world import (
+    EMPTY,
+    HAZARD,
+    OWN_KIND,
+    OWN_TILE,
+    PLAYER,
+    WALL,
+    Entity,
+    World,
+    by_mode,
+)
+from gym3x.games.kit.linking import helper
+
+FRUIT, SNACK, SWITCH, KEY = range(OWN_KIND, OWN_KIND + 4)
+GATE, FINISH = range(OWN_TILE, OWN_TILE + 2)
+RISE, SPEED, FRUIT_REWARD, SNACK_REWARD = 0.14, 0.7, 1.0, -4.0
+KEY_SPEED, KEY_STEPS, THROW_EVERY = 0.5, 8, 8
+FENCES, FIRST_FENCE, FENCE_SPACING = by_mode(easy=5, hard=10), 5, 4
+NARROWEST_GAP, WIDEST_GAP = 2, by_mode(easy=4, hard=6)
+GATE_CHANCE, FOOD_LOOKS = by_mode(easy=0.0, hard=0.125), by_mode(easy=2, hard=6)
+
+
+@kernel
+def generate(w: World) -> None:
+    bodies.place_player(w, chance.uniform(w, 1, w.width - 1), 0.5, 0.45, 0.45)
+    grid.fill(w, 0, w.height - 1, w.width, 1, FINISH)
+    row, fences = FIRST_FENCE, FENCES[w.mode]
+    slack = w.height - 3 - FIRST_FENCE - (fences - 1) * FENCE_SPACING
+    for left_to_place in range(fences, 0, -1):
+        extra = chance.whole(w, 0, min(slack, 2 * slack // (left_to_place + 1) + 1))
+        _add_fence(w, row + extra)
+        row, slack = row + extra + FENCE_SPACING, slack - extra
+    free = grid.new_grid()
+    for y in range(w.height):
+        for x in range(w.width):
+            free[y, x] = 0 if w.tiles[y, 0] == w.tiles[y, w.width - 1] == EMPTY else grid.UNREACHED
+    for kind in (FRUIT, SNACK):
+        for _ in range(chance.whole(w, 10, 19)):
+            x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 2, w.height - 2)
+            while free[y, x] == grid.UNREACHED:
+                x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 2, w.height - 2)
+            free[y, x] = grid.UNREACHED
+            bodies.spawn_in_cell(w, kind, x, y, 0.5).look = chance.any_look(w) % FOOD_LOOKS[w.mode]
+
+
+@helper
+def _add_fence(w: World, row: int) -> None:
+    width = chance.whole(w, NARROWEST_GAP, WIDEST_GAP[w.mode])
+    left = chance.whole(w, 1, w.width - 1 - width)
+    has_gate = chance.happens(w, GATE_CHANCE[w.mode])
+    grid.fill(w, 0, row, w.width, 1, HAZARD)
+    grid.fill(w, left, row, width, 1, GATE if has_gate else EMPTY)
+    if has_gate:
+        bodies.spawn_in_cell(
+            w, SWITCH, left - 1 if chance.happens(w, 0.5) else left + width, row, 0.6
+        )
+
+
+@helper
+def _fly_key(w: World, key: Entity) -> None:
+    index = bodies.find_touching(w, key, 1 << SWITCH)
+    if index != NOBODY:
+        row = int(w.entities[index].y)
+        for x in range(w.width):
+            if w.tiles[row, x] == GATE:
+                w.tiles[row, x] = EMPTY
+        bodies.explode(w.entities[index])
+        w.progress += 1
+    if index != NOBODY or grid.tile_under(w, key) != EMPTY:
+        bodies.remove(key)
+
+
+@kernel
+def step(w: World) -> None:
+    p = w.player
+    motion.steer(p, SPEED * motion.pressed_x(w), RISE)
+    p.vy = RISE
+    motion.move_within(p, 0, 0, w.width, w.height)
+    for e in entities(w):
+        if e.kind == KEY:
+            _fly_key(w, e)
+        elif e.kind in (FRUIT, SNACK) and bodies.overlap(p, e):
+            w.reward += FRUIT_REWARD if e.kind == FRUIT else SNACK_REWARD
+            bodies.remove(e)
+    if motion.fires(w, THROW_EVERY):
+        bodies.launch(w, KEY, p, 0.3, 0, KEY_SPEED).life = KEY_STEPS + 1
+    if grid.touches_tile(w, p, HAZARD) or grid.touches_tile(w, p, GATE):
+        bodies.lose(w)
+    if grid.tile_under(w, p) == FINISH:
+        bodies.win(w)
+
+
+GAME = Game(
+    "fruitbot",
+    generate,
+    step,
+    goal="Reach the top. Fences and blue gates kill; a key that hits its switch opens a gate.",
+    controls="Left and right steer, and D throws a key.",
+    rewards="+1 a fruit, -4 a snack, and +10 for the top.",
+    modes={"easy": Mode(10, 60), "hard": Mode(20, 60)},
+    obeys_center_agent=True,
+    backdrops="ground",
+    sprites={
+        PLAYER: Sprite(creatures.robot, 1.1, 1.2, looks=3),
+        FRUIT: Sprite(items.fruit, 1.15, 1.15, looks=6),
+        SNACK: Sprite(items.snack, 1.15, 1.15, looks=6),
+        SWITCH: Sprite(items.switch, 1.2, 1.2),
+        KEY: Sprite(items.key, 0.8, 0.7),
+    },
+    tiles={
+        WALL: Tile(terrain.bricks),
+        HAZARD: Tile(terrain.fence, 3),
+        GATE: Tile(terrain.gate),
+        FINISH: Tile(terrain.finish),
+    },
+    hints=Hints((LEFT, IDLE, RIGHT, FIRE), tiles=set_of(FINISH), avoids=set_of(HAZARD)),
+)
