@@ -132,6 +132,12 @@ class ArcadeEnv(Env):
                 self._crew.run(OBSERVE, frames)
             return self._batch.rew.copy(), {"rgb": frames}, self._batch.first.copy()
 
+    def observe_results(self) -> tuple[Array, Array, Array]:
+        """`rew`, `first` and whether the last act won a level, without drawing anything."""
+        with self._crew.lock:
+            batch = self._batch
+            return batch.rew.copy(), batch.first.copy(), batch.slots["previous_won"].copy()
+
     def get_endings(self) -> Endings:
         with self._crew.lock:
             endings = self._batch.slots["ending"]

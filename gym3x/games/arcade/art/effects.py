@@ -64,7 +64,7 @@ def portal(pen: Pen, look: int, pose: int) -> None:
 
 
 def _bar(color: Color, pen: Pen, look: int, pose: int) -> None:
-    pen.fill(INK)
+    pen.fill(shade(color, -0.72))
     if pose:
         pen.box(color, 0, 0, 100 * pose / BAR_STEPS, 100)
         pen.box(shade(color, 0.4), 0, 0, 100 * pose / BAR_STEPS, 30)

@@ -123,7 +123,7 @@ def waves(s: Scene) -> None:
 
 
 def _floor(s: Scene, hue: float, saturation: float) -> None:
-    s.paint(s.color(hue, saturation, s.between(0.24, 0.36)))
+    s.paint(s.color(hue, saturation, s.between(0.28, 0.4)))
     s.paint(s.color(hue + 0.08, saturation, 0.3), 0.4 + 0.6 * s.noise(2, 2, 3))
     s.light(0.1 * s.noise(8, 8, 3))
 

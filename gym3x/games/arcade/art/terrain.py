@@ -63,11 +63,11 @@ def coping(pen: Pen, look: int, pose: int) -> None:
 
 def crag(pen: Pen, look: int, pose: int) -> None:
     color = shade(pick(_STONES, look), -0.15)
-    pen.fill(shade(color, -0.14))
-    for x, y in ((27, 27), (74, 32), (30, 74), (74, 76)):
-        radius, tone = pen.rng.uniform((18, -0.1), (26, 0.14))
-        pen.oval(shade(color, -0.3), x, y + 3, radius, 0.85 * radius)
-        pen.oval(shade(color, tone), x, y - 2, radius, 0.8 * radius)
+    corners = (0, 0), (55, 0), (100, 0), (100, 45), (100, 100), (55, 100), (0, 100), (0, 45)
+    peak = pen.rng.uniform(25, 75, 2)
+    for facet, light in enumerate((0.12, 0.06, -0.04, -0.1, -0.14, -0.08, 0.0, 0.08)):
+        tone = shade(color, light * pen.rng.uniform(0.2, 1.2))
+        pen.shape(tone, *peak, *corners[facet], *pick(corners, facet + 1))
 
 
 def dirt(pen: Pen, look: int, pose: int) -> None:
@@ -122,7 +122,7 @@ def gate(pen: Pen, look: int, pose: int) -> None:
 
 
 def pellet(pen: Pen, look: int, pose: int) -> None:
-    pen.ball((170, 255, 120), 50, 50, 22)
+    pen.oval((170, 255, 120), 50, 50, 15)
 
 
 def road(pen: Pen, look: int, pose: int) -> None:

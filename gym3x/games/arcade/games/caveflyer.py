@@ -15,8 +15,8 @@ EXIT, SHOT, ROCK, TARGET, SAUCER = range(OWN_KIND, OWN_KIND + 5)
 ARMOURED, OBSTACLES = set_of(ROCK, SAUCER), set_of(ROCK, SAUCER, TARGET)
 THRUST, REVERSE, DRAG = 0.089, 1 / 3, 0.1  # which make a top speed of 0.8
 SHOT_SPEED, SHOT_STEPS, TARGET_HEALTH, TARGET_REWARD = 1.0, 10, 5, 3.0
-NEAREST_EXIT, CAVE_REACH, CELLS_AN_OBSTACLE, SAFE_REACH = 8, 4, 80, 3
-SMALLEST_CAVE = 0.2  # of the world
+NEAREST_EXIT, CAVE_REACH, CELLS_AN_OBSTACLE, SAFE_REACH = 5, 4, 80, 3
+SMALLEST_CAVE = 0.15  # of the world
 
 
 @kernel
@@ -26,7 +26,7 @@ def generate(w: World) -> None:
     while exit_x < 0:
         for row in range(w.height):
             for column in range(w.width):
-                w.tiles[row, column] = WALL if chance.happens(w, 0.48) else EMPTY
+                w.tiles[row, column] = WALL if chance.happens(w, 0.5) else EMPTY
         caves.smooth(w, 4)
         x, y = grid.pick_empty(w)
         if grid.flood(w, distances, x, y) > SMALLEST_CAVE * w.width * w.height:

@@ -9,6 +9,7 @@ from gym3x.games.arcade.rules.bodies import NOBODY, entities, set_of
 from gym3x.games.arcade.rules.motion import FIRE, IDLE, LEFT, RIGHT
 from gym3x.games.arcade.rules.world import (
     EMPTY,
+    GONE,
     HAZARD,
     OWN_KIND,
     OWN_TILE,
@@ -21,10 +22,12 @@ from gym3x.games.arcade.rules.world import (
 from gym3x.games.kit.linking import helper
 
 FRUIT, SNACK, SWITCH, KEY = range(OWN_KIND, OWN_KIND + 4)
+FOODS = set_of(FRUIT, SNACK)
 GATE, FINISH = range(OWN_TILE, OWN_TILE + 2)
 RISE, SPEED, FRUIT_REWARD, SNACK_REWARD = 0.14, 0.7, 1.0, -4.0
 KEY_SPEED, KEY_STEPS, THROW_EVERY = 0.5, 8, 8
-FENCES, FIRST_FENCE, FENCE_SPACING = by_mode(easy=5, hard=10), 5, 4
+FENCES, FENCE_SPACING = by_mode(easy=5, hard=10), 4
+GATE_STEPS, SPARE_SPEED = 6, 0.8  # allowed for a gate; the share of top speed that a level needs
 NARROWEST_GAP, WIDEST_GAP = 2, by_mode(easy=4, hard=6)
 GATE_CHANCE, FOOD_LOOKS = by_mode(easy=0.0, hard=0.125), by_mode(easy=2, hard=6)
 
@@ -33,36 +36,43 @@ GATE_CHANCE, FOOD_LOOKS = by_mode(easy=0.0, hard=0.125), by_mode(easy=2, hard=6)
 def generate(w: World) -> None:
     bodies.place_player(w, chance.uniform(w, 1, w.width - 1), 0.5, 0.45, 0.45)
     grid.fill(w, 0, w.height - 1, w.width, 1, FINISH)
-    row, fences = FIRST_FENCE, FENCES[w.mode]
-    slack = w.height - 3 - FIRST_FENCE - (fences - 1) * FENCE_SPACING
-    for left_to_place in range(fences, 0, -1):
+    row, gap_x = 0, w.player.x
+    slack = w.height - 3 - FENCES[w.mode] * FENCE_SPACING
+    for left_to_place in range(FENCES[w.mode], 0, -1):
         extra = chance.whole(w, 0, min(slack, 2 * slack // (left_to_place + 1) + 1))
-        _add_fence(w, row + extra)
-        row, slack = row + extra + FENCE_SPACING, slack - extra
-    free = grid.new_grid()
-    for y in range(w.height):
-        for x in range(w.width):
-            free[y, x] = 0 if w.tiles[y, 0] == w.tiles[y, w.width - 1] == EMPTY else grid.UNREACHED
+        row, slack = row + FENCE_SPACING + extra, slack - extra
+        gap_x = _add_fence(w, row, gap_x, FENCE_SPACING + extra)
     for kind in (FRUIT, SNACK):
         for _ in range(chance.whole(w, 10, 19)):
-            x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 2, w.height - 2)
-            while free[y, x] == grid.UNREACHED:
-                x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 2, w.height - 2)
-            free[y, x] = grid.UNREACHED
-            bodies.spawn_in_cell(w, kind, x, y, 0.5).look = chance.any_look(w) % FOOD_LOOKS[w.mode]
+            _add_food(w, kind)
 
 
 @helper
-def _add_fence(w: World, row: int) -> None:
+def _add_fence(w: World, row: int, last_gap_x: float, rows_between: int) -> float:
+    """With a gap that there is time to reach from the last one. Returns the new gap's middle."""
     width = chance.whole(w, NARROWEST_GAP, WIDEST_GAP[w.mode])
-    left = chance.whole(w, 1, w.width - 1 - width)
     has_gate = chance.happens(w, GATE_CHANCE[w.mode])
+    steps = (rows_between - 2) / RISE - (GATE_STEPS if has_gate else 0)
+    reach = int(SPARE_SPEED * SPEED * steps)
+    rightmost = w.width - 1 - width
+    ahead = min(max(round(last_gap_x - width / 2), 1), rightmost)
+    left = chance.whole(w, max(ahead - reach, 1), min(ahead + reach, rightmost))
     grid.fill(w, 0, row, w.width, 1, HAZARD)
     grid.fill(w, left, row, width, 1, GATE if has_gate else EMPTY)
     if has_gate:
-        bodies.spawn_in_cell(
-            w, SWITCH, left - 1 if chance.happens(w, 0.5) else left + width, row, 0.6
-        )
+        nearer_end = left - 1 if last_gap_x < left + width / 2 else left + width
+        bodies.spawn_in_cell(w, SWITCH, nearer_end, row, 0.6)
+    return left + width / 2
+
+
+@helper
+def _add_food(w: World, kind: int) -> None:
+    food = bodies.spawn(w, GONE, 0, 0, 0.5, 0.5)
+    while food.kind == GONE:
+        x, y = grid.pick_empty(w)
+        food.x, food.y = x + 0.5, y + 0.5
+        if y > 1 and w.tiles[y, 0] == EMPTY and not bodies.touches(w, food, FOODS):
+            food.kind, food.look = kind, chance.any_look(w) % FOOD_LOOKS[w.mode]
 
 
 @helper
@@ -122,5 +132,7 @@ GAME = Game(
         GATE: Tile(terrain.gate),
         FINISH: Tile(terrain.finish),
     },
-    hints=Hints((LEFT, IDLE, RIGHT, FIRE), tiles=set_of(FINISH), avoids=set_of(HAZARD)),
+    hints=Hints(
+        (LEFT, IDLE, RIGHT, FIRE), set_of(SWITCH), set_of(FINISH), avoids=set_of(HAZARD, GATE)
+    ),
 )

@@ -23,21 +23,16 @@ OFFSTAGE = 1.0  # traffic goes round in a loop that reaches this far beyond each
 
 @kernel
 def generate(w: World) -> None:
-    roads = rivers = 0
-    while not 0 < roads + rivers <= w.height - 3:
-        roads, rivers = (
-            chance.whole(w, 0, MOST_LANES[w.mode]),
-            chance.whole(w, 0, MOST_LANES[w.mode]),
-        )
-        if w.mode != EASY and chance.happens(w, 0.5):
-            extra_road = chance.whole(w, 0, 1)
-            roads, rivers = roads + extra_road, rivers + 1 - extra_road
+    roads = rivers = chance.whole(w, 0, MOST_LANES[w.mode])
+    if roads == 0 or (w.mode != EASY and chance.happens(w, 0.5)):
+        extra_road = chance.whole(w, 0, 1)
+        roads, rivers = roads + extra_road, rivers + 1 - extra_road
     row = 1 + chance.whole(w, 0, min(1, w.height - 3 - roads - rivers))
     for _ in range(roads):
         speed = chance.uniform(w, SLOWEST_CAR[w.mode], FASTEST_CAR[w.mode])
         _add_lane(w, row, CAR, speed * chance.either_way(w))
         row += 1
-    row, way = row + 1, chance.either_way(w)
+    row, way = row + (roads > 0 and rivers > 0), chance.either_way(w)
     for _ in range(rivers):
         _add_lane(w, row, LOG, way * chance.uniform(w, SLOWEST_LOG[w.mode], FASTEST_LOG[w.mode]))
         row, way = row + 1, -way

@@ -72,13 +72,20 @@ def _is_free(w: World, x: int, y: int) -> bool:
 
 
 @helper
+def _disturb(w: World, row: int) -> None:
+    """`w.phase` has a bit for each row in which a boulder might move, to spare looking at all."""
+    w.phase |= 0b111 << row >> 1
+
+
+@helper
 def _dig(w: World) -> None:
     p = w.player
     dx, dy = motion.grid_move(w)
     x, y = int(p.x) + dx, int(p.y) + dy
     if dx and grid.tile(w, x, y) == BOULDER and _is_free(w, x + dx, y):
         w.tiles[y, x], w.tiles[y, x + dx] = EMPTY, BOULDER
-    if not grid.is_solid(w, x, y):
+    if (dx or dy) and not grid.is_solid(w, x, y):
+        _disturb(w, int(p.y))
         p.x, p.y, w.tiles[y, x] = x + 0.5, y + 0.5, EMPTY
 
 
@@ -90,19 +97,24 @@ def _tumble(w: World, x: int, y: int, is_falling: bool) -> tuple[int, int]:
         return 0, 0
     thing = _thing_at(w, x, y - 1)
     if below == EMPTY and thing == GONE:
+        _disturb(w, y)
         return 0, -1
     if is_falling and int(w.player.x) == x and int(w.player.y) == y - 1:
         bodies.lose(w)
     if below != EMPTY or thing == DIAMOND:
         for dx in (-1, 1):
             if _is_free(w, x + dx, y) and _is_free(w, x + dx, y - 1):
+                _disturb(w, y)
                 return dx, 0
     return 0, 0
 
 
 @helper
 def _drop_boulders(w: World) -> None:
+    disturbed, w.phase = w.phase, 0
     for y in range(w.height):
+        if not (disturbed | w.phase) >> y & 1:
+            continue
         rolled_to = -1
         for x in range(w.width):
             if w.tiles[y, x] >= BOULDER and x != rolled_to:
@@ -136,7 +148,7 @@ GAME = Game(
     rewards="+1 a diamond, and +10 for the door.",
     modes={"easy": Mode(10, 10), "hard": Mode(20, 20), "memory": Mode(35, 35, view=8)},
     shows_velocity=False,
-    backdrops="scenic",
+    backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.digger, 1.0, 1.05),
         DOOR: Sprite(items.door, 1.0, 1.0, poses=2),

@@ -29,7 +29,7 @@ JUMP, CHARGE_A_STEP = by_mode(easy=1.25, hard=1.5), by_mode(easy=1.0, hard=0.25)
 SHORTEST_LEDGE, LONGEST_LEDGE = by_mode(easy=3, hard=1), by_mode(easy=5, hard=3)
 WIDEST_GAP, HIGHEST_RISE = by_mode(easy=3, hard=4), by_mode(easy=3, hard=5)
 LONGEST_LEAP = by_mode(easy=5, hard=6)  # gap plus rise
-START_LENGTH, START_FLOOR, LOWEST_FLOOR, HIGHEST_FLOOR, END_LENGTH = 5, 9, 5, 50, 3
+START_LENGTH, START_FLOOR, LOWEST_FLOOR, HIGHEST_FLOOR, END_LENGTH = 5, 9, 5, 50, 2
 
 
 @kernel
@@ -42,24 +42,26 @@ def generate(w: World) -> None:
     for _ in range(chance.whole(w, difficulty, 2 * difficulty - 1)):
         for _ in range(chance.whole(w, 1, 2)):
             length = chance.whole(w, SHORTEST_LEDGE[w.mode], LONGEST_LEDGE[w.mode])
-            if x + length + 2 * WIDEST_GAP[w.mode] + END_LENGTH <= w.width:
-                x, floor = _add_ledge(w, x, floor, length)
+            if x + length + WIDEST_GAP[w.mode] + END_LENGTH <= w.width:
+                x, floor = _add_ledge(w, x, floor, length, difficulty)
         if chance.happens(w, 0.25 * (difficulty - 1)):
-            bodies.spawn_in_cell(w, BOMB, x - 1, floor + 2, 0.45)
-    x, floor = _add_ledge(w, x, floor, END_LENGTH)
+            bodies.spawn_in_cell(w, BOMB, x - 1, floor + chance.whole(w, 1, 3), 0.45)
+    grid.fill(w, x, 0, END_LENGTH, floor, WALL)
+    x += END_LENGTH
     grid.fill(w, x, 0, w.width, w.height, WALL)
     grid.grow_turf(w)
     bodies.spawn_in_cell(w, MUSHROOM, x - 1, floor, 0.5)
-    motion.stand_player(w, 1.5, START_FLOOR)
+    motion.stand_player(w, 2.5, START_FLOOR)
 
 
 @helper
-def _add_ledge(w: World, x: int, floor: int, length: int) -> tuple[int, int]:
+def _add_ledge(w: World, x: int, floor: int, length: int, difficulty: int) -> tuple[int, int]:
     """One leap on from a ledge that ends at `x`. Returns the new one's end and floor."""
-    gap = chance.whole(w, 0, WIDEST_GAP[w.mode])
-    rise = chance.whole(w, 1, min(HIGHEST_RISE[w.mode], LONGEST_LEAP[w.mode] - gap))
+    gap = chance.whole(w, 0, WIDEST_GAP[w.mode] * difficulty // 3)
+    highest = min(HIGHEST_RISE[w.mode] - (3 - difficulty), LONGEST_LEAP[w.mode] - gap)
+    rise = chance.whole(w, 1, highest)
     can_drop = floor - rise >= LOWEST_FLOOR and gap + length > 2
-    if can_drop and (floor + rise > HIGHEST_FLOOR or chance.happens(w, 0.4)):
+    if can_drop and (floor + rise > HIGHEST_FLOOR or chance.happens(w, 0.5)):
         rise = -rise
     grid.fill(w, x + gap, floor + rise - 1, length, 1, WALL)
     return x + gap + length, floor + rise

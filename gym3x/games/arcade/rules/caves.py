@@ -22,7 +22,8 @@ def smooth(w: World, rounds: int) -> None:
     for _ in range(rounds):
         for y in range(w.height):
             for x in range(w.width):
-                across[y, x] = is_solid(w, x - 1, y) + is_solid(w, x, y) + is_solid(w, x + 1, y)
+                sides = int(is_solid(w, x - 1, y)) + int(is_solid(w, x + 1, y))
+                across[y, x] = sides + int(is_solid(w, x, y))
         for y in range(w.height):
             for x in range(w.width):
                 below = across[y - 1, x] if y > 0 else 3
