@@ -29,7 +29,7 @@ CARROT, DIAL, RANGE_BAR = range(OWN_KIND, OWN_KIND + 3)
 JUMP, GRAVITY, JUMPS, JUMP_EVERY = 1.0, 0.15, 2, 4
 COARSE = 3  # cells to a cell of the maze that the cave grows from
 NEAREST_CARROT, CAVE_REACH, LONGEST_CLIMB = 6, 4, 4
-SPIKE_CHANCE, SPIKE_HEIGHT, SAFE_REACH = 0.3, 0.6, 2
+SPIKE_CHANCE, SPIKE_HEIGHT, SAFE_REACH, HEADROOM = 0.3, 0.6, 2, 3
 
 
 @kernel
@@ -98,10 +98,10 @@ def _add_spikes(w: World, allowed: Array) -> None:
     """Only where there is floor on both sides, and room above to jump over."""
     for y in range(w.height):
         for x in range(w.width):
-            is_fit = allowed[y, x] != grid.UNREACHED
-            for column in range(x - 1, x + 2):
-                is_fit = is_fit and grid.is_solid(w, column, y - 1)
-                is_fit = is_fit and grid.tile(w, column, y) == grid.tile(w, column, y + 1) == EMPTY
+            if allowed[y, x] == grid.UNREACHED or not grid.is_solid(w, x, y - 1):
+                continue
+            is_fit = grid.is_solid(w, x - 1, y - 1) and grid.is_solid(w, x + 1, y - 1)
+            is_fit &= grid.tiles_in(w, x - 1, y, x + 2, y + HEADROOM) == 1 << EMPTY
             if is_fit and chance.happens(w, SPIKE_CHANCE):
                 w.tiles[y, x] = HAZARD
 
