@@ -41,9 +41,10 @@ class KernelCache:
     """What a Numba dispatcher asks of its cache, for one kernel."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        module = function.__module__
+        is_script = function.__module__ == "__main__"
+        module = Path(function.__code__.co_filename).stem if is_script else function.__module__
         self._game = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
-        self._name = f"{module}.{function.__qualname__}"
+        self._name = f"{function.__module__}.{function.__qualname__}"
         # Hashed now, on import: a file edited later is not the code that this process runs.
         self._sources = hash_sources(function)
         self.cache_path = cache_directory()

@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from gym3x.compiling.jit import COMPILED
 from gym3x.core.options import one_of
 from gym3x.games.arcade import GAMES
 from gym3x.games.arcade.art.backdrops import POOLS
@@ -52,6 +53,10 @@ class Hints:
     avoids: int = 0
     """Kinds of tile to find a way round, besides the solid ones."""
 
+    @property
+    def has_targets(self) -> bool:
+        return bool(self.entities or self.tiles)
+
 
 @dataclass(frozen=True, eq=False)
 class Game:
@@ -80,6 +85,9 @@ class Game:
 
     def __post_init__(self) -> None:
         one_of("backdrop pool", self.backdrops, POOLS)
+        for name in ("generate", "step"):
+            if COMPILED and not hasattr(getattr(self, name), "overloads"):
+                raise TypeError(f"{self.name}'s {name} must be decorated with @kernel")
         for mode in self.modes:
             one_of("mode", mode, MODES)
         for what, kinds, most in (

@@ -31,6 +31,8 @@ def plan(game: str | Game, mode: str, level: int) -> Plan | None:
     game = game if isinstance(game, Game) else load_game(game)
     stage, slots = bare_stage(game, one_of("mode", mode, game.modes)), np.zeros(1, SLOT)
     search.start(slots[0], stage, whole_number("level", level, 0, LEVELS - 1))
+    if not game.hints.has_targets:
+        raise ValueError(f"{game.name} has no place to head for, so the planner cannot play it")
     for attempt, width in enumerate(BEAM_WIDTHS):
         if found := _search(game, stage, slots["world"], width, np.random.default_rng(attempt)):
             return found

@@ -10,7 +10,7 @@ from gym3x.games.arcade import GAMES, ArcadeEnv
 from gym3x.games.arcade.art import backdrops
 from gym3x.games.arcade.art.sprite import Style
 from gym3x.games.arcade.game import load_game
-from gym3x.games.arcade.games import heist, plunder, starpilot
+from gym3x.games.arcade.games import heist, miner, plunder, starpilot
 from gym3x.games.arcade.rules.world import HARD
 
 # The median size of a frame of Procgen 0.10.7 under zlib, easy and hard, in the order of GAMES.
@@ -87,6 +87,13 @@ def test_colours_with_a_meaning_survive_every_style(option):
     keys = colors(heist.GAME.sprites[heist.KEY], "a 3")
     for ones, others in ((keys, np.array([color(lock) for lock in locks])), (ships, signs)):
         assert (ones @ others.T).argmax(axis=1).tolist() == list(range(len(others)))
+
+
+@pytest.mark.parametrize("option", ["use_monochrome_assets", "use_generated_assets"])
+def test_an_open_door_shows_in_every_style(option):
+    door = miner.GAME.sprites[miner.DOOR]
+    ((closed, opened),) = door.pictures("a 2", HARD, Style(**{option: True}), 64, 10, False)
+    assert (closed != opened).mean() > 0.1
 
 
 def test_looks_say_nothing_about_the_layout():

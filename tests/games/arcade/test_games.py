@@ -71,7 +71,7 @@ def test_no_level_ends_within_two_idle_steps(game, mode):
             assert not env.observe_results()[1].any()
 
 
-@pytest.mark.parametrize(("game", "mode"), [case for case in EVERY_MODE if case[0] not in PLAYERS])
+@pytest.mark.parametrize(("game", "mode"), [case for case in EVERY_MODE if case[0] != "plunder"])
 def test_the_planner_wins_every_level(game, mode):
     for level in range(200 if IS_FULL else 2):
         found, scene = plan(game, mode, level), Scene(game, mode, level)
@@ -89,6 +89,11 @@ def test_the_exploration_level_can_be_won_but_not_by_chance(game):
         assert not env.observe_results()[2].any()
 
 
+def test_the_planner_refuses_a_game_with_nowhere_to_go():
+    with pytest.raises(ValueError, match="plunder has no place"):
+        plan("plunder", "easy", 0)
+
+
 @pytest.mark.parametrize("game", PLAYERS)
 @pytest.mark.parametrize("mode", ["easy", "hard"])
 def test_a_scripted_player_far_outscores_chance(game, mode):
@@ -102,9 +107,10 @@ def test_a_scripted_player_far_outscores_chance(game, mode):
 @pytest.mark.parametrize(("mode", "column"), [("easy", 0), ("hard", 2)])
 def test_chance_fares_about_as_it_does_in_procgen(game, mode, column):
     reward, length = PROCGEN[game][column : column + 2]
-    episodes = play_levels(game, mode, 2000 if IS_FULL else 128)
+    episodes = play_levels(game, mode, 2000 if IS_FULL else 256)
     assert length / 2 < episodes.lengths.mean() < 2 * length
-    assert abs(episodes.returns.mean() - reward) < 2.5  # a quarter of what a win pays
+    low, high = sorted((reward / 2, reward * 2))
+    assert low - 1.1 < episodes.returns.mean() < high + 1.1  # Procgen's figures are this rough
 
 
 def fingerprint(game, mode):

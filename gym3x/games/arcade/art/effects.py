@@ -48,7 +48,7 @@ def enemy_shot(pen: Pen, look: int, pose: int) -> None:
 
 
 def throwing_star(pen: Pen, look: int, pose: int) -> None:
-    pen.star(WHITE, 4, 50, 22, pose / 2)
+    pen.star(WHITE, 4, 50, 26, pose / 2)
     pen.oval(INK, 50, 50, 8)
 
 

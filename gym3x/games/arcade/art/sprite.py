@@ -23,7 +23,7 @@ _OUTLINE = 1 / 320  # of the frame
 _CRISPNESS = 1.35  # a sprite of a few pixels is mostly edge, and would fade into the backdrop
 _TILE_VARIANTS = 3
 _MEANINGFUL = "meaningful 0"  # one name for all whose looks must still match when restyled
-_GOLDEN = 0.618034  # steps of hue that keep any few colours apart
+_HUE_A_KIND = 0.3  # which keeps ten kinds apart
 
 
 class Style(NamedTuple):
@@ -52,6 +52,8 @@ class Sprite:
     """If set, the poses are these sizes of one painting."""
     look_matters: bool = False
     """Then `restrict_themes` keeps every look."""
+    pose_matters: bool = False
+    """Then the poses after the first stay distinct in every style."""
     is_gauge: bool = False
     """Then its sizes are shares of the frame."""
     is_effect: bool = False
@@ -66,7 +68,7 @@ class Sprite:
         extent = cells * (size if self.is_gauge else size / view)
         keeps_style = self.is_effect or (self.is_gauge and not self.look_matters)
         name = _MEANINGFUL if self.look_matters else name
-        paint = self.paint if keeps_style else _restyled(self.paint, name, style)
+        paint = self.paint if keeps_style else _restyled(self.paint, name, style, self.pose_matters)
         is_styled = paint is self.paint and self.is_outlined
         outline = _OUTLINE * size if is_styled and size >= _OUTLINED_FROM else 0.0
         is_restricted = one_look or (style.restrict_themes and not self.look_matters)
@@ -121,13 +123,15 @@ def _rng(name: str) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(name.encode()))
 
 
-def _restyled(paint: Painter, name: str, style: Style) -> Painter:
+def _restyled(paint: Painter, name: str, style: Style, pose_matters: bool = False) -> Painter:
     """A name ends in its kind's number, which spaces out the hues of one game."""
     family, _, kind = name.rpartition(" ")
+    hue_a_look = 1 / 6.5 if name == _MEANINGFUL else 1 / 150
 
     def flat(pen: Pen, look: int, pose: int) -> None:
-        hue = _rng(family).random() + _GOLDEN * int(kind) + look / 6.5
-        pen.fill(hsv(hue, 0.9 - 0.2 * (int(kind) % 3), 0.65 if "tile" in family else 1.0))
+        hue = _rng(family).random() + int(kind) * _HUE_A_KIND + look * hue_a_look
+        saturation = 0.2 if pose and pose_matters else 0.9
+        pen.fill(hsv(hue, saturation, (0.65 if "tile" in family else 1.0) - 0.04 * (look % 4)))
 
     def abstract(pen: Pen, look: int, pose: int) -> None:
         flat(pen, look, pose)

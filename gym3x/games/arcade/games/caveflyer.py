@@ -91,7 +91,7 @@ GAME = Game(
         "hard": Mode(40, 40, view=16),
         "memory": Mode(60, 60, view=16),
     },
-    exploration_level=0,
+    exploration_level=1002,
     obeys_center_agent=True,
     backdrops="space",
     sprites={

@@ -147,7 +147,7 @@ GAME = Game(
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.sprinter, 1.0, 1.0, poses=2),
-        GOBLIN: Sprite(creatures.goblin, 1.0, 1.0, looks=3, poses=2),
+        GOBLIN: Sprite(creatures.goblin, 1.0, 1.0, looks=3, poses=2, pose_matters=True),
         EGG: Sprite(creatures.egg, 0.9, 0.9),
         POWER_UP: Sprite(items.power_up, 1.0, 1.0),
     },

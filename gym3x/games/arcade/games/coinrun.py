@@ -107,7 +107,7 @@ GAME = Game(
     controls="Left and right run, up jumps, down drops through crates.",
     rewards="+10 for the coin.",
     modes={"easy": Mode(64, 64, view=13, one_look=True), "hard": Mode(64, 64, view=13)},
-    exploration_level=0,
+    exploration_level=1035,
     obeys_center_agent=True,
     backdrops="scenic",
     sprites={

@@ -48,6 +48,9 @@ def generate(w: World) -> None:
         around = grid.tiles_in(w, x - near, y - near, x + near + 1, y + near + 1)
         if not around >> HAZARD & 1 and grid.flood(w, reachable, x, y) > w.width * w.height // 3:
             grid.rule_out(w, reachable, x, y, ENEMY_CLEARANCE)
+            for along in range(w.width):  # no enemy may start with a shot lined up
+                grid.rule_out(w, reachable, along, y, 1)
+                grid.rule_out(w, reachable, x, along, 1)
             door_x, door_y = _pick_edge(w, reachable)
     radius = WIDTH[w.mode] / 2
     bodies.place_player(w, x + 0.5, y + 0.5, radius, radius)
@@ -172,7 +175,7 @@ GAME = Game(
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.runner, 1.1 * WIDTH, 1.1 * WIDTH, looks=3, turns=TURNS),
-        DOOR: Sprite(items.door, 1.8, 1.8, poses=2),
+        DOOR: Sprite(items.door, 1.8, 1.8, poses=2, pose_matters=True),
         ENEMY: Sprite(creatures.critter, 1.1 * WIDTH, 1.1 * WIDTH, looks=9),
         BALL: Sprite(items.own_ball, 0.3 + WIDTH / 4, 0.3 + WIDTH / 4),
         ENEMY_BALL: Sprite(items.enemy_ball, 0.3 + WIDTH / 4, 0.3 + WIDTH / 4),

@@ -86,7 +86,7 @@ def step(w: World) -> None:
     if index != NOBODY:
         color = w.entities[index].look
         bodies.remove(w.entities[index])
-        bodies.pin(w, HELD_KEY, 0.92 - 0.13 * w.progress, 0.94).look = color
+        bodies.pin(w, HELD_KEY, 0.95 - 0.1 * w.progress, 0.96).look = color
         w.solid &= ~(1 << LOCK + color)
         w.progress += 1
     for lock in range(LOCK, LOCK + COLORS):
@@ -104,14 +104,14 @@ GAME = Game(
     controls="The arrows move.",
     rewards="+10 for the gem.",
     modes={"easy": Mode(9, 9), "hard": Mode(13, 13), "memory": Mode(23, 23, view=8)},
-    exploration_level=0,
+    exploration_level=1034,
     shows_velocity=False,
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.runner, 0.85, 0.85, looks=3, turns=TURNS),
         GEM: Sprite(items.gem, 0.85, 0.8),
         KEY: Sprite(items.key, 0.9, 0.75, looks=COLORS, look_matters=True),
-        HELD_KEY: Sprite(items.key, 0.12, 0.1, looks=COLORS, look_matters=True, is_gauge=True),
+        HELD_KEY: Sprite(items.key, 0.09, 0.07, looks=COLORS, look_matters=True, is_gauge=True),
     },
     tiles={
         WALL: Tile(terrain.bricks, terrain.LOOKS),

@@ -145,7 +145,7 @@ GAME = Game(
         "hard": Mode(40, 40, view=16),
         "memory": Mode(45, 45, view=16, timeout=2000),
     },
-    exploration_level=0,
+    exploration_level=1048,
     obeys_center_agent=True,
     backdrops="scenic",
     sprites={

@@ -96,7 +96,7 @@ GAME = Game(
         "hard": Mode(15, 15, timeout=500),
         "extreme": Mode(20, 20, timeout=500),
     },
-    exploration_level=0,
+    exploration_level=1015,
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.frog, 1.0, 1.0, turns=TURNS),

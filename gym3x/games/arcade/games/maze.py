@@ -47,7 +47,7 @@ GAME = Game(
         "hard": Mode(25, 25, timeout=500),
         "memory": Mode(31, 31, view=8, timeout=500),
     },
-    exploration_level=0,
+    exploration_level=1021,
     shows_velocity=False,
     backdrops="ground",
     sprites={

@@ -151,7 +151,7 @@ GAME = Game(
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.digger, 1.0, 1.05),
-        DOOR: Sprite(items.door, 1.0, 1.0, poses=2),
+        DOOR: Sprite(items.door, 1.0, 1.0, poses=2, pose_matters=True),
         DIAMOND: Sprite(items.diamond, 1.0, 1.0),
     },
     tiles={

@@ -105,14 +105,14 @@ GAME = Game(
     "throw a star ahead, upward at a slant, straight up and downward; it sets off bombs.",
     rewards="+10 for the mushroom.",
     modes={"easy": Mode(64, 64, view=10), "hard": Mode(64, 64, view=16)},
-    exploration_level=0,
+    exploration_level=1016,
     obeys_center_agent=True,
     backdrops="scenic",
     sprites={
         PLAYER: Sprite(creatures.ninja, 1.05, 1.15, poses=3),
         MUSHROOM: Sprite(items.mushroom, 1.1, 1.0),
         BOMB: Sprite(items.bomb, 1.2, 1.2),
-        STAR: Sprite(effects.throwing_star, 0.6, 0.6, poses=2),
+        STAR: Sprite(effects.throwing_star, 0.8, 0.8, poses=2),
         METER: effects.bar(YELLOW, 0.26),
     },
     tiles={

@@ -7,10 +7,9 @@ from gym3x.games.arcade.art import craft, effects, items
 from gym3x.games.arcade.art.effects import BAR_STEPS
 from gym3x.games.arcade.art.pen import GREEN, ORANGE
 from gym3x.games.arcade.art.sprite import Sprite
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Mode
 from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
-from gym3x.games.arcade.rules.motion import FIRE, IDLE, LEFT, RIGHT
 from gym3x.games.arcade.rules.world import EASY, GONE, OWN_KIND, PLAYER, Entity, World, by_mode
 from gym3x.games.kit.linking import helper
 
@@ -103,5 +102,4 @@ GAME = Game(
         TIME_BAR: effects.bar(GREEN, 0.45),
         SCORE_BAR: effects.bar(ORANGE, 0.45),
     },
-    hints=Hints((LEFT, IDLE, RIGHT, FIRE)),
 )
