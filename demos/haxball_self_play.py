@@ -19,27 +19,38 @@ import self_play
 from ppo import Agent, Settings
 
 import gym3x
-from gym3x.types import Real, TensorType
+from gym3x.types import Real, TensorType, multimap
 
 RUN = "haxball-run"
 SETTINGS = Settings(gamma=0.99, epochs=1, minibatches=16, learning_rate=2e-3, width=128)
 SHAPING = {"ball_distance": -0.01, "ball_to_goal": 0.02, "touch": 0.01}
 
 
-def with_offsets(ob: np.ndarray) -> np.ndarray:
+def with_offsets(ob: Any) -> Any:
     """Add each player's offset from the ball, magnified near it, where a few pixels matter."""
-    offsets = np.concatenate([ob[:, 0:2] - ob[:, 4:6], ob[:, 8:10] - ob[:, 4:6]], axis=1)
-    lengths = np.hypot(offsets[:, ::2], offsets[:, 1::2])
-    directions = offsets / (lengths.repeat(2, axis=1) + 0.02)
-    return np.concatenate([2 * ob, 2 * directions, 2 * np.exp(1 - 12 * lengths)], axis=1)
+    if isinstance(ob, dict):
+        return {**ob, "ob": with_offsets(ob["ob"])}
+    players = [0, *range(8, ob.shape[1] - 4, 4)]
+    x, y = ob[:, players] - ob[:, 4:5], ob[:, np.add(players, 1)] - ob[:, 5:6]
+    gap = np.sqrt(x * x + y * y)
+    return 2 * np.concatenate(
+        [ob, x / (gap + 0.02), y / (gap + 0.02), np.exp(1 - 12 * gap)], axis=1
+    )
 
 
 class Offsets(gym3x.ObservationWrapper):
     def __init__(self, env: gym3x.Env) -> None:
-        super().__init__(env, TensorType(Real(), with_offsets(env.observe()[1]).shape[1:]))
+        example = with_offsets(env.observe()[1])
+        super().__init__(env, multimap(lambda rows: TensorType(Real(), rows.shape[1:]), example))
 
-    def observation(self, ob: np.ndarray) -> np.ndarray:
+    def observation(self, ob: Any) -> Any:
         return with_offsets(ob)
+
+
+def fade_shaping(game: gym3x.Env, progress: float) -> None:
+    """Hints to find the ball with, gone after the first third of training."""
+    fading = {name: weight * max(0, 1 - 3 * progress) for name, weight in SHAPING.items()}
+    game.callmethod("set_rewards", [{"goal": 1, "concede": -1, **fading}] * game.num)
 
 
 @functools.cache
@@ -76,14 +87,10 @@ def main() -> None:
         ]
     )
 
-    def fade_shaping(progress: float) -> None:
-        fading = {name: weight * max(0, 1 - 3 * progress) for name, weight in SHAPING.items()}
-        game.callmethod("set_rewards", [{"goal": 1, "concede": -1, **fading}] * game.num)
-
     curve = []
     print("minutes   steps  share of goals  ending in a goal  against the bot")
     for minutes, learner in self_play.against_past_selves(
-        Offsets(game), SETTINGS, run, 12, fade_shaping
+        Offsets(game), SETTINGS, run, 12, functools.partial(fade_shaping, game)
     ):
         results = against_bot(learner.agent, run.games, run.seed + 10_000)
         goals = results["goal for"] + results["goal against"]

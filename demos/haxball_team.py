@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import runs
 import torch
+from haxball_self_play import SETTINGS, Offsets, fade_shaping, with_offsets
 from ppo import PPO, Settings
 
 import gym3x
 from gym3x.types import DictType, Real, TensorType, discrete_scalar
-
-REWARDS = {"goal": 1, "concede": -1, "ball_to_goal": 0.02, "ball_distance": -0.01, "touch": 0.01}
 
 
 class TeamPPO(PPO):
@@ -54,16 +53,21 @@ def by_agent(obs: np.ndarray, share_obs: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    run = runs.arguments(__doc__, minutes=4, out="haxball-team-run")
-    match = {"red": 2, "blue": 2, "state": True, "threads": run.threads}
-    game = gym3x.make(
-        "haxball", 2048, run.seed, start="random", rewards=REWARDS, team_sharing=0.5, **match
+    run = runs.arguments(__doc__, minutes=6, out="haxball-team-run")
+    match = {"red": 2, "blue": 2, "state": True, "start": "random", "threads": run.threads}
+    game = gym3x.make("haxball", 2048, run.seed, team_sharing=0.5, **match)
+    learner = TeamPPO(gym3x.ToShareVecEnv(Offsets(game)), SETTINGS, run.seed)
+    judge, play = (
+        gym3x.make("haxball", 4 * run.games, **match),
+        learner.agent.opponent(frozen=False),
     )
-    settings = Settings(epochs=1, minibatches=16, learning_rate=2e-3, width=128)
-    learner = TeamPPO(gym3x.ToShareVecEnv(game), settings, run.seed)
-    judge = gym3x.make("haxball", 4 * run.games, start="random", **match)
-    for minutes in runs.stages(learner.improve, run.minutes, count=4):
-        rivals = {"team": learner.agent.opponent(), "bot": judge.bot()}
+    rivals = {"team": lambda ob: play(with_offsets(ob)), "bot": judge.bot()}
+
+    def improve(progress: float) -> None:
+        fade_shaping(game, progress)
+        learner.improve(progress)
+
+    for minutes in runs.stages(improve, run.minutes, count=6):
         wins = gym3x.tournament(rivals, judge, run.games, run.seed + 10_000).wins
         print(
             f"{minutes:.1f} minutes: won {wins[0, 1]} and lost {wins[1, 0]} against the bot",

@@ -12,6 +12,8 @@ from gym3x import types_np
 from gym3x.types import Tree, ValType
 from gym3x.types_np import Array
 
+_NO_SLOTS, _NO_FLAGS, _NO_OUTCOMES = (np.zeros(0, dtype) for dtype in (np.int64, bool, np.float32))
+
 
 @dataclass(frozen=True, eq=False)
 class Endings:
@@ -57,7 +59,7 @@ class Endings:
     @classmethod
     def none(cls, ob_space: ValType) -> Endings:
         """No rows."""
-        return cls.of([], types_np.zeros(ob_space, (0,)))
+        return cls(_NO_SLOTS, _NO_FLAGS, types_np.zeros(ob_space, (0,)), _NO_FLAGS, _NO_OUTCOMES)
 
     @classmethod
     def join(cls, parts: Sequence[Endings], offsets: Sequence[int]) -> Endings:

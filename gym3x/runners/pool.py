@@ -27,6 +27,7 @@ from gym3x.runners.link import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WOR
 from gym3x.runners.processes import Processes
 from gym3x.runners.remote import EnvFn, RemoteEnv
 from gym3x.runners.split import Call
+from gym3x.runners.watching import Watcher
 from gym3x.types import Tree, multimap
 
 _WATCH_SECONDS = 400e-6  # for the workers to finish, before sleeping
@@ -61,7 +62,7 @@ class PoolEnv(RemoteEnv):
         self._plan(env_fns, workers, timeout, start_timeout)
         self._processes = processes = Processes(self.workers)
         self._finalizer = weakref.finalize(self, processes.end)
-        self._is_busy = False
+        self._is_busy, self._watcher = False, Watcher(_WATCH_SECONDS)
         self._fresh_order = -1  # the order after which the bank still shows the present step
         try:
             processes.start()
@@ -156,14 +157,12 @@ class PoolEnv(RemoteEnv):
             self._refuse_if_failed()
         if not self._is_busy:
             return
-        order, deadline = self._orders[ORDER], time.perf_counter() + _WATCH_SECONDS
+        order = self._orders[ORDER]
         try:
             for worker in self._links:
                 row = worker.row
-                while row[DONE] != order:
-                    if time.perf_counter() < deadline:
-                        system.yield_core()
-                    else:
+                while (done := row[DONE]) != order:
+                    if not self._watcher.sees(row, DONE, done):
                         self._sleep_until_done(worker, order)
                 worker.fence()
                 if row[FAILED]:

@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from time import perf_counter
 from typing import IO, Any
 
 from gym3x import types_np
@@ -19,6 +18,7 @@ from gym3x.runners.banks import Layout
 from gym3x.runners.failures import Failure
 from gym3x.runners.host import Host
 from gym3x.runners.link import BANK, CLOSING, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
+from gym3x.runners.watching import Watcher
 from gym3x.types import Tree
 
 _WATCH_SECONDS = 300e-6  # for the next order, before sleeping
@@ -92,8 +92,8 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
 
 
 def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
-    row, done = own.row, 0
-    while _await_order(orders, own, done):
+    row, done, watcher = own.row, 0, Watcher(_WATCH_SECONDS)
+    while _await_order(orders, own, done, watcher):
         done, kind = orders[ORDER], orders[KIND]
         if kind == link.MAIL:
             if request := own.read():
@@ -117,13 +117,9 @@ def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
             own.ring()
 
 
-def _await_order(orders: memoryview, own: link.Link, done: int) -> bool:
+def _await_order(orders: memoryview, own: link.Link, done: int, watcher: Watcher) -> bool:
     """False means that the pool is closing or gone."""
-    deadline = perf_counter() + _WATCH_SECONDS
-    while orders[ORDER] == done:
-        if perf_counter() < deadline:
-            system.yield_core()
-            continue
+    while orders[ORDER] == done and not watcher.sees(orders, ORDER, done):
         own.row[WORKER_ASLEEP] = 1
         own.fence()
         if orders[ORDER] == done and (orders[CLOSING] or not own.sleep(None)):

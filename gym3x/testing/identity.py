@@ -88,7 +88,8 @@ class IdentityEnv(Env):
         self._clock.advance()
 
     def get_endings(self) -> Endings:
-        slots = self._clock.ended()
+        if not len(slots := self._clock.ended()):
+            return Endings.none(self.ob_space)
         return Endings.of(slots, multimap(lambda leaf: leaf.final(slots), self._tree))
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:

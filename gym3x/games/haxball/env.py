@@ -219,6 +219,8 @@ class HaxballEnv(Env):
 
     def get_endings(self) -> Endings:
         with self._crew.lock:
+            if not np.count_nonzero(self._game.first):
+                return Endings.none(self.ob_space)
             slots, details, outcome = self._ended()
             final_ob = self._view.unpack(self._game.final_ob, lambda: self.snapshot(True), slots)
             return Endings.of(slots, final_ob, details["cause"] >= layout.TIME_LIMIT, True, outcome)
@@ -238,6 +240,8 @@ class HaxballEnv(Env):
         """Empty, but an ending brings `ended_by`, `episode_ticks`, `score` and `outcome`."""
         infos = super().get_info()
         with self._crew.lock:
+            if not np.count_nonzero(self._game.first):
+                return infos
             slots, details, outcomes = self._ended()
         rows = details[["cause", "tick", "red_score", "blue_score"]].tolist()
         for slot, outcome, (cause, ticks, red, blue) in zip(

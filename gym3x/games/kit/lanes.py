@@ -25,6 +25,7 @@ from gym3x.types_np import Array
 LANES = 32
 PACK = 8
 CACHE_LINE = 64
+_LANE_BITS = 1 << np.arange(LANES, dtype=np.int64)
 
 Pack = Any
 Floats = Any
@@ -93,21 +94,22 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
 
 def by_world(field: Array, worlds: int) -> Array:
     """A per-lane field [blocks, ..., LANES] as a new array [worlds, ...]."""
-    return np.moveaxis(field, -1, 1).reshape(-1, *field.shape[1:-1])[:worlds].copy()
+    lanes_second = field.transpose(0, -1, *range(1, field.ndim - 1))
+    return lanes_second.copy().reshape(-1, *field.shape[1:-1])[:worlds]
 
 
 def by_lane(values: Array) -> Array:
     """The reverse of `by_world`, with zeros in the last block's spare lanes."""
     padded = np.zeros((-(-len(values) // LANES) * LANES, *values.shape[1:]), values.dtype)
     padded[: len(values)] = values
-    return np.moveaxis(padded.reshape(-1, LANES, *values.shape[1:]), 1, -1)
+    return padded.reshape(-1, LANES, *values.shape[1:]).transpose(0, *range(2, values.ndim + 1), 1)
 
 
 def flags_by_world(lane_sets: Array, worlds: int) -> Array:
     """Lane sets [blocks, ...] as bools [worlds, ...]."""
-    return by_world((lane_sets[..., np.newaxis] >> np.arange(LANES) & 1).astype(bool), worlds)
+    return by_world(lane_sets[..., np.newaxis] & _LANE_BITS != 0, worlds)
 
 
 def as_lane_sets(flags: Array) -> Array:
     """The reverse of `flags_by_world`."""
-    return np.asarray((by_lane(flags.astype(bool)).astype(np.int64) << np.arange(LANES)).sum(-1))
+    return np.asarray(by_lane(flags.astype(bool)) @ _LANE_BITS)
