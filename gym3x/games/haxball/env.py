@@ -13,22 +13,21 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
-from gym3x.games.haxball import layout, observations, rules, saving, settings
-from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, input_table, press_table
+from gym3x.games.haxball import layout, rules, saving, settings
+from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
+from gym3x.games.haxball.allocation import new_game
 from gym3x.games.haxball.bot import Bot
 from gym3x.games.haxball.picture import Painter
 from gym3x.games.haxball.pitch import plan_pitch
 from gym3x.games.haxball.snapshot import Snapshot, take_snapshot
 from gym3x.games.haxball.stadium import BLUE, RED, Stadium
-from gym3x.games.haxball.views import OBSERVATIONS, ObservationFn, View, per_slot
+from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
 from gym3x.games.kit.crew import Crew
-from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets
+from gym3x.games.kit.lanes import LANES, as_lane_sets
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
 MOST_A_SIDE = 11
-MOST_SLOTS = 2**24
-_LARGEST_FRAME = 1024
 _DISC_TICKS_A_THREAD = 1500  # less work than this is not worth sharing
 _CAUSES = {
     layout.GOAL: "goal",
@@ -103,7 +102,7 @@ class HaxballEnv(Env):
         red = whole_number("red", red, 0, MOST_A_SIDE)
         blue = whole_number("blue", blue, 0, MOST_A_SIDE)
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
-        self.matches = _count_matches(num, red, blue)
+        self.matches = settings.count_matches(num, red, blue)
         self.stadium = settings.find_stadium(stadium)
         self._plan = plan_pitch(self.stadium, red, blue)
         self.position_scale = self._plan.half_size
@@ -127,14 +126,16 @@ class HaxballEnv(Env):
         self._reward_fn, self._actions = reward_fn, one_of("actions", actions, ACTION_SETS)
         self.presses = press_table(actions, chosen["is_compact"])
         """[team, action]: the keys that each action presses."""
-        function = self._observation_fn(observations, frame_size)
+        function = choose_function(observations, frame_size, self.stadium, self._plan, self.teams)
         kind = chosen["is_compact"], chosen["is_full_match"], bool(state)
         self._view = view = View(self.matches, red, blue, *kind, function)
         self.ob_names, self.state_names = () if function else view.names, view.state_names
         """What each number of an observation, and of a state, is."""
 
         self.num = self.matches * self.group_size
-        self._game = game = self._allocate(chosen, red, blue)
+        self._game = game = new_game(
+            chosen, self._plan, view, self.presses, self.matches, red, blue
+        )
         self._states = saving.state_format(self.stadium, red, blue)
         self._buffer: Array | None = None  # filled by act, and not yet handed out
         self._is_watched = True
@@ -149,45 +150,6 @@ class HaxballEnv(Env):
         self._check_action = action_checker(self.ac_space, self.num)
         if not view.is_plain:
             self.observe()  # a function that does not fit should say so now
-
-    def _observation_fn(
-        self, observations: str | ObservationFn, frame_size: tuple[int, int]
-    ) -> ObservationFn | None:
-        if callable(observations):
-            return observations
-        if one_of("observations", observations, OBSERVATIONS) != "pixels":
-            return None
-        if not isinstance(frame_size, (tuple, list)) or len(frame_size) != 2:
-            raise TypeError(f"frame_size must be (height, width), not {frame_size!r}")
-        height, width = (whole_number("frame_size", side, 1, _LARGEST_FRAME) for side in frame_size)
-        painter = Painter(self.stadium, self._plan, (height, width))
-        return functools.partial(painter.frames, teams=self.teams)
-
-    def _allocate(self, chosen: settings.Settings, red: int, blue: int) -> layout.Game:
-        blocks, movers, view = -(-self.matches // LANES), len(self._plan.movers), self._view
-        sizes = {"ob_size": len(view.names), "state_size": len(view.state_names)}
-        chosen = {**chosen, **sizes, "matches": self.matches, "red": red}
-        game = layout.Game(
-            rules=np.array(
-                [tuple(chosen[name] for name in layout.RULES.names or ())], layout.RULES
-            ),
-            pitch=self._plan.pitch,
-            inputs=input_table(self.presses),
-            columns=observations.observation_columns(red, blue),
-            discs=aligned_zeros((blocks, movers), layout.DISC),
-            kept=aligned_zeros((blocks, movers), layout.KEPT),
-            players=aligned_zeros((blocks, self.group_size), layout.PLAYER),
-            matches=aligned_zeros((blocks,), layout.MATCH),
-            starts=np.zeros(self.matches, layout.START),
-            start_discs=np.zeros((self.matches, 1 + self.group_size, 4)),
-            actions=np.zeros(self.num, np.uint8),
-            rew=np.zeros(self.num, np.float32),
-            first=np.zeros(self.num, bool),
-            endings=np.zeros(self.matches, layout.ENDING),
-            final_ob=np.zeros(view.shape, np.float32).ravel(),
-        )
-        game.matches["present"] = as_lane_sets(np.ones(self.matches))
-        return game
 
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
@@ -359,15 +321,3 @@ class HaxballEnv(Env):
 
     def close(self) -> None:
         self._crew.rest()
-
-
-def _count_matches(num: int | None, red: int, blue: int) -> int:
-    if not red + blue:
-        raise ValueError("red and blue are both 0, but a match needs a player")
-    slots = whole_number("num", red + blue if num is None else num, 1, MOST_SLOTS)
-    if slots % (red + blue):
-        raise ValueError(
-            f"num counts players, so with red={red} and blue={blue} it must be a multiple of "
-            f"{red + blue}, not {num}"
-        )
-    return slots // (red + blue)

@@ -18,10 +18,23 @@ from gym3x.types_np import Array
 Settings = dict[str, Any]
 Start = str | Mapping[str, Any]
 TICKS_A_SECOND = 60
+MOST_SLOTS = 2**24
 MOST_TICKS_PER_STEP = 3600
 ONE_GOAL_TICKS = 2400
 _FULL_MATCH_TICKS = 36_000
 _LARGEST = 1e9  # for any number that a user gives
+
+
+def count_matches(num: int | None, red: int, blue: int) -> int:
+    if not red + blue:
+        raise ValueError("red and blue are both 0, but a match needs a player")
+    slots = whole_number("num", red + blue if num is None else num, 1, MOST_SLOTS)
+    if slots % (red + blue):
+        raise ValueError(
+            f"num counts players, so with red={red} and blue={blue} it must be a multiple of "
+            f"{red + blue}, not {num}"
+        )
+    return slots // (red + blue)
 
 
 def find_stadium(stadium: str | os.PathLike[str] | Stadium) -> Stadium:

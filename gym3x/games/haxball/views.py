@@ -6,13 +6,36 @@ from collections.abc import Callable
 import numpy as np
 
 from gym3x.core.lending import OutputArrays
+from gym3x.core.options import one_of, whole_number
 from gym3x.games.haxball import observations
+from gym3x.games.haxball.picture import Painter
+from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.snapshot import Snapshot
+from gym3x.games.haxball.stadium import Stadium
 from gym3x.types import DictType, Discrete, Real, TensorType, Tree, ValType
 from gym3x.types_np import Array
 
 OBSERVATIONS = ("full", "compact", "pixels")
 ObservationFn = Callable[[Snapshot], Array]
+_LARGEST_FRAME = 1024
+
+
+def choose_function(
+    observations: str | ObservationFn,
+    frame_size: tuple[int, int],
+    stadium: Stadium,
+    plan: Plan,
+    teams: tuple[int, ...],
+) -> ObservationFn | None:
+    """What makes these observations from a snapshot, or None if the kernel makes them."""
+    if callable(observations):
+        return observations
+    if one_of("observations", observations, OBSERVATIONS) != "pixels":
+        return None
+    if not isinstance(frame_size, (tuple, list)) or len(frame_size) != 2:
+        raise TypeError(f"frame_size must be (height, width), not {frame_size!r}")
+    height, width = (whole_number("frame_size", side, 1, _LARGEST_FRAME) for side in frame_size)
+    return functools.partial(Painter(stadium, plan, (height, width)).frames, teams=teams)
 
 
 class View:
