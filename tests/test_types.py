@@ -112,4 +112,4 @@ def test_import_is_light_and_quiet():
 
 def test_missing_extra_gives_the_install_command():
     done = python("import sys; sys.modules['torch'] = None; import gym3x.types_th", check=False)
-    assert 'pip install ".[torch]"' in done.stderr
+    assert 'pip install "gym3x[torch]"' in done.stderr

@@ -15,7 +15,7 @@ from gym3x import types_np
 from gym3x.adapters.fillers import FillerActions, with_rows
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import chosen_slots
+from gym3x.core.env import HOW_TO_RESTART, chosen_slots
 from gym3x.core.foreign import as_env
 from gym3x.core.options import whole_number
 from gym3x.types import Tree
@@ -66,7 +66,9 @@ class Driver:
 
     def require_restart(self, why: str) -> None:
         if not self.env.can_restart:
-            raise CannotRestartError(f"{self.env!r} cannot restart, but {self._owner} {why}")
+            raise CannotRestartError(
+                f"{self.env!r} cannot restart, but {self._owner} {why}. {HOW_TO_RESTART}"
+            )
 
     def require_one_slot(self, instead: str) -> None:
         if self.env.num != 1:

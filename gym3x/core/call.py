@@ -11,15 +11,24 @@ from typing import Any
 def find_func(fn_path: str) -> Callable[..., Any]:
     """Import the function that "package.module:name", or "folder/module.py:name", names."""
     module, _, name = fn_path.rpartition(":")
-    if module.endswith(".py") and (file := Path(module)).is_file():
-        sys.path.insert(0, str(file.parent.absolute()))  # as when it is run as a script
-        module = file.stem
+    if module.endswith(".py"):
+        module = _make_importable(Path(module).resolve(strict=True))
     if not module or not name or ":" in module:
         raise ValueError(f'expected a path like "package.module:name", not {fn_path!r}')
     found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
     if not callable(found):
         raise TypeError(f"{fn_path} is a {type(found).__name__}, which cannot be called")
     return found
+
+
+def _make_importable(file: Path) -> str:
+    """Put a file's folder on the path, as when it is run as a script, and return its module."""
+    loaded = sys.modules.get(file.stem)
+    if loaded and Path(getattr(loaded, "__file__", None) or "").resolve() != file:
+        raise ValueError(f"cannot import {file}: its name is taken by {loaded}; rename the file")
+    if not loaded:
+        sys.path.insert(0, str(file.parent))
+    return file.stem
 
 
 def call_func(fn_path: str, /, **kwargs: Any) -> Any:

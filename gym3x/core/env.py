@@ -17,6 +17,7 @@ from gym3x.types import Tree, ValType, as_space
 from gym3x.types_np import Array
 
 Step = tuple[Array, Tree, Array]
+HOW_TO_RESTART = "An env needs a restart method for that, and a wrapper keeps_additions = True."
 _Self = TypeVar("_Self", bound="Env")
 _REFUSED_AFTER_CLOSE = (
     "observe", "act", "get_info", "callmethod", "get_endings", "restart", "render"
@@ -34,6 +35,7 @@ class Env:
     """Each run of this many slots is the agents of one world, and they end together."""
     closed: bool = False
     _has_acted: bool = False
+    _restarted_since: frozenset[int] = frozenset()
 
     def __init__(self, ob_space: ValType, ac_space: ValType, num: int) -> None:
         self.ob_space = as_space(ob_space, "ob_space")
@@ -48,6 +50,8 @@ class Env:
         # Our own classes set _has_acted themselves if they need it, which saves a call a step.
         if not (cls.act.__module__.startswith("gym3x.") or hasattr(cls.act, "notes_acting")):
             cls.act = _noting_act(cls.act)  # type: ignore[method-assign]
+        if "restart" in vars(cls) and hasattr(cls.act, "notes_acting"):
+            cls.restart = _noting_restart(cls.restart)  # type: ignore[method-assign]
 
     @functools.cached_property
     def teams(self) -> tuple[int, ...]:
@@ -88,6 +92,8 @@ class Env:
             return Endings.none(self.ob_space)
         _, ob, first = self.observe()
         slots = np.flatnonzero(first)
+        if self._restarted_since:
+            slots = np.setdiff1d(slots, list(self._restarted_since))
         return Endings.of(slots, types_np.take(ob, slots), known=False)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
@@ -177,8 +183,22 @@ def _noting_act(act: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(act)
     def noting_act(self: Env, *args: Any, **kwargs: Any) -> Any:
         result = act(self, *args, **kwargs)
-        self._has_acted = True
+        self._has_acted, self._restarted_since = True, frozenset()
         return result
 
     noting_act.notes_acting = True  # type: ignore[attr-defined]
     return noting_act
+
+
+def _noting_restart(restart: Callable[..., Any]) -> Callable[..., Any]:
+    """A restarted slot shows `first` although nothing has ended, so remember which they are."""
+
+    @functools.wraps(restart)
+    def noting_restart(self: Env, *args: Any, **kwargs: Any) -> Any:
+        result = restart(self, *args, **kwargs)
+        if type(self).get_endings is Env.get_endings:
+            slots = chosen_slots(self, args[0] if args else kwargs.get("slots"))
+            self._restarted_since = self._restarted_since.union(slots.tolist())
+        return result
+
+    return noting_restart

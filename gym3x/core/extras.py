@@ -11,7 +11,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{error}. It comes with gym3x's {extra!r} extra: in a gym3x checkout, run "
-            f'pip install ".[{extra}]"',
+            f'{error}. It comes with gym3x\'s {extra!r} extra: run pip install "gym3x[{extra}]"',
             name=error.name,
         ) from None

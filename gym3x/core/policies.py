@@ -21,6 +21,8 @@ from gym3x.types import Tree, ValType, leaves
 from gym3x.types_np import Array
 
 Policy = Callable[..., Any]
+_ROLES = ("first", "slots")
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 class Player:
@@ -33,17 +35,30 @@ class Player:
             raise TypeError(
                 f"a policy must be a function such as policy(ob, first), not {policy!r}"
             )
-        parameters = inspect.signature(getattr(policy, "forward", policy)).parameters.values()
-        positional = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        named = [p for p in positional if p.default is p.empty or p.name in ("first", "slots")]
-        self._arguments = len(named) if positional else 2
-        if not 1 <= self._arguments <= 3:
-            raise TypeError(f"{self.name} must take (ob), (ob, first) or (ob, first, slots)")
-        self.needs_fixed_rows = self._arguments == 2
+        signature = inspect.signature(getattr(policy, "forward", policy))
+        parameters = [*signature.parameters.values()]
+        self._in_order: list[str] = []
+        self._by_name: dict[str, str] = {}
+        unnamed = [role for role in _ROLES if role not in signature.parameters]
+        for parameter in parameters[1:]:
+            is_needed = parameter.default is parameter.empty and parameter.kind not in _VARIADIC
+            if parameter.name not in _ROLES and not is_needed:
+                continue
+            if parameter.name not in _ROLES and not unnamed:
+                raise TypeError(f"{self.name} must take (ob), (ob, first) or (ob, first, slots)")
+            role = parameter.name if parameter.name in _ROLES else unnamed.pop(0)
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                self._in_order.append(role)
+            else:
+                self._by_name[parameter.name] = role
+        if parameters and parameters[0].kind is parameters[0].VAR_POSITIONAL:
+            self._in_order = ["first"]
+        self.needs_fixed_rows = [*self._in_order, *self._by_name.values()] == ["first"]
 
     def __call__(self, ob: Tree, first: Array, slots: Array | None = None) -> Tree:
-        slots = np.arange(len(first)) if slots is None else slots
-        result = self.policy(*(ob, first, slots)[: self._arguments])
+        given = {"first": first, "slots": np.arange(len(first)) if slots is None else slots}
+        named = {name: given[role] for name, role in self._by_name.items()}
+        result = self.policy(ob, *(given[role] for role in self._in_order), **named)
         return result[0] if isinstance(result, tuple) else result
 
 

@@ -13,10 +13,10 @@ from gym3x.core.options import one_of, whole_number
 from gym3x.core.seeding import seed_or_random
 from gym3x.libenv.options import INT32_MAX
 from gym3x.libenv.procgen_binary import ASSETS_FOLDER, LIBRARY_FOLDER, check_assets, find_procgen
-from gym3x.libenv.procgen_env import COMBOS, ProcgenEnv, as_rand_seed
+from gym3x.libenv.procgen_env import COMBOS, ProcgenBinaryEnv, as_rand_seed
 from gym3x.libenv.procgen_states import with_checksum
 
-__all__ = ["GAMES", "ProcgenEnv", "make_procgen", "with_checksum"]
+__all__ = ["GAMES", "ProcgenBinaryEnv", "make_procgen", "with_checksum"]
 
 GAMES = (
     "bigfish", "bossfight", "caveflyer", "chaser", "climber", "coinrun", "dodgeball", "fruitbot",
@@ -64,7 +64,7 @@ def make_procgen(
     rand_seed: int | None = None,
     resource_root: str | os.PathLike[str] | None = None,
     debug_mode: int = 0,
-) -> ProcgenEnv:
+) -> ProcgenBinaryEnv:
     """What `ProcgenGym3Env(num, game, rand_seed=seed, ...)` plays, byte for byte.
 
     `game` is one of `GAMES`, or several joined by commas, which the slots take in turn. The
@@ -94,7 +94,7 @@ def make_procgen(
     }
     package = find_procgen().resolve()
     options["resource_root"] = os.fsencode(f"{_assets(package, resource_root)}{os.sep}")
-    return ProcgenEnv(num, package / LIBRARY_FOLDER, options)
+    return ProcgenBinaryEnv(num, package / LIBRARY_FOLDER, options)
 
 
 def _games(game: str, num: int) -> list[str]:

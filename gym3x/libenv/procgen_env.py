@@ -34,7 +34,7 @@ def as_rand_seed(seed: int) -> int:
     return (seed + 2**31) % 2**32 - 2**31
 
 
-class ProcgenEnv(CEnv):
+class ProcgenBinaryEnv(CEnv):
     """Observes `{"rgb": uint8 (64, 64, 3)}` and takes one of 15 actions.
 
     The binary shows neither an episode's last frame nor why it ended, so endings are unknown.
@@ -112,11 +112,11 @@ class ProcgenEnv(CEnv):
         return actions
 
     def __repr__(self) -> str:
-        return f"ProcgenEnv({self._options['env_name']!r}, num={self.num})"
+        return f"ProcgenBinaryEnv({self._options['env_name']!r}, num={self.num})"
 
-    def _sibling(self, num: int, seed: int, **changes: Any) -> "ProcgenEnv":
+    def _sibling(self, num: int, seed: int, **changes: Any) -> "ProcgenBinaryEnv":
         changes.update(rand_seed=as_rand_seed(seed), num_threads=0, render_human=False)
-        return ProcgenEnv(num, self._lib_dir, {**self._options, **changes})
+        return ProcgenBinaryEnv(num, self._lib_dir, {**self._options, **changes})
 
     def _save(self, slot: int) -> bytes:
         room = np.empty(_STATE_ROOM, np.uint8)

@@ -20,6 +20,7 @@ from gym3x.types import Tree
 from gym3x.types_np import Array
 
 _OWN_STREAM = np.uint64(0x0990)  # so that these draws are unrelated to the env's from that seed
+_TEAM_LINE = b"gym3x learner, format 1, team %d\n"
 
 
 class OpponentWrapper(Wrapper):
@@ -90,11 +91,14 @@ class OpponentWrapper(Wrapper):
         for_side, for_opponent = (random_bits(self._keys[worlds], draws) >> np.uint64(11)) / 2**53
         candidates, picks = self.pool.draw(for_opponent)
         self._episodes[worlds] += np.uint64(1)
-        self._side[worlds] = side = (for_side * len(self._seats)).astype(np.int64)
-        self._slots[worlds] = worlds[:, np.newaxis] * self._inner.group_size + self._seats[side]
+        self._seat(worlds, (for_side * len(self._seats)).astype(np.int64))
         self._owner[worlds] = np.array([id(player) for player in candidates])[picks]
         known = self._players | {id(player): player for player in candidates}
         self._players = {key: player for key, player in known.items() if key in self._owner}
+
+    def _seat(self, worlds: Array, sides: Array) -> None:
+        self._side[worlds] = sides
+        self._slots[worlds] = worlds[:, np.newaxis] * self._inner.group_size + self._seats[sides]
 
     def observe(self) -> Step:
         rew, ob, first = self._step
@@ -154,14 +158,33 @@ class OpponentWrapper(Wrapper):
                 raise ValueError(f"{method} needs a list of {self.num} values, one a slot")
             return [values[source] for source in sources.tolist()]
 
-        slots, named = self._slots.ravel().tolist(), {k: widened(v) for k, v in kwargs.items()}
+        if method == "set_state":
+            return self._set_state(widened(*args, *kwargs.values()))
+        named = {name: widened(values) for name, values in kwargs.items()}
         result = self._inner.callmethod(method, *map(widened, args), **named)
-        if method == "set_state":  # the same state must always lead to the same draws
-            self._episodes[:] = 0
-            self._begin(self._worlds)
-        else:
-            self._step = self._inner.observe()
-        return result and [result[slot] for slot in slots]
+        self._step = self._inner.observe()
+        result = result and [result[slot] for slot in self._slots.ravel().tolist()]
+        if method == "get_state" and isinstance(result[0], bytes):
+            teams = self._sides[self._side].repeat(self.group_size).tolist()
+            return [_TEAM_LINE % team + state for team, state in zip(teams, result)]
+        return result
+
+    def _set_state(self, states: list[Any]) -> list[None]:
+        """A state that names the learner's team keeps it. The opponents are drawn afresh."""
+        saved_sides = np.full(len(self._worlds), -1)
+        for slot, state in enumerate(states):
+            for side, team in enumerate(self._sides.tolist()):
+                if isinstance(state, bytes) and state.startswith(line := _TEAM_LINE % team):
+                    states[slot], saved_sides[slot // self._inner.group_size] = (
+                        state[len(line) :],
+                        side,
+                    )
+        self._inner.callmethod("set_state", states)
+        self._episodes[:] = 0  # the same state must always lead to the same draws
+        self._begin(self._worlds)
+        self._seat(self._worlds, np.where(saved_sides < 0, self._side, saved_sides))
+        self._acted = self._slots.copy()
+        return [None] * self.num
 
     def render(self, slot: int = 0) -> Array:
         return self._inner.render(

@@ -143,7 +143,7 @@ BUGS = (
     Bug(
         "values on another scale",
         "If rewards are normalised or scaled, or values hold entropy, return None for the value. "
-        "Otherwise, is the target the return rather than the advantage?",
+        "If they are only a little small, try a larger budget. Is the target the return?",
         f"{_ONE_STEP_VALUES} truncation reward_timing slot_mixing",
         _LONG_VALUES,
         ("reward_timing: scaled + slot_mixing: scaled",),
@@ -186,7 +186,9 @@ BUGS = (
 def likely_bugs(findings: Sequence[Finding]) -> list[Bug]:
     """The best explanations, likeliest first. If nothing failed there are none."""
     failed = {finding.probe for finding in findings if finding.verdict == FAIL}
-    suspects = [bug for bug in BUGS if failed & {*bug.breaks.split(), *bug.may_break.split()}]
+    probed = {finding.probe for finding in findings}
+    possible = [bug for bug in BUGS if probed & set(bug.breaks.split())]
+    suspects = [bug for bug in possible if failed & {*bug.breaks.split(), *bug.may_break.split()}]
     fit = {bug: bug.log_likelihood(findings) for bug in suspects}
     ranked = sorted(suspects, key=lambda bug: -fit[bug])[:_MOST_NAMED]
     return [bug for bug in ranked if fit[bug] > fit[ranked[0]] - _WORTH_NAMING]

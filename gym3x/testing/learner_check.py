@@ -15,7 +15,7 @@ from gym3x.testing.probes import PROBES, telling_delay
 
 Train = Callable[..., Callable[..., Any]]
 DELAYS = (1, 2, 4, 8, 16)
-_STEPS = 16_000
+_STEPS_A_SLOT, _USUAL_SLOTS = 1000, 16
 _HARDER = {"discounting": 2, "delayed_reward": 2, "action_timing": 1.5, "exploration": 2}
 _JUDGED_BY_RETURN = ("contextual_bandit", "delayed_reward", "action_timing", "exploration")
 
@@ -38,7 +38,7 @@ def check_learner(
         train: `train(env, *, steps, gamma, seed)` learns for about `steps` slot-steps, and returns
             `policy(ob, first) -> (action, value)`, greedy, over the same `num` slots. If `value` is
             None, the probes of values are skipped.
-        gamma: from 0.5 to 1. Nearer 1 than 0.98, a missing discount is too small to see.
+        gamma: from 0.5 to 1. Above 0.99, a missing discount is too small to see.
         observations: "vector", "discrete" or "image".
         actions: "discrete" or "continuous".
         recurrent: also probe memory.
@@ -118,6 +118,7 @@ class _Examiner:
             return ProbeEnv(name, self.num, seed, self.observations, self.actions, **options)
 
         effort = 1 + options["delay"] / 4 if name == "memory" else _HARDER.get(name, 1)
-        steps = math.ceil(_STEPS * effort * self.budget)
+        # Most learners update once a step or a rollout, however many slots that holds.
+        steps = math.ceil(_STEPS_A_SLOT * max(self.num, _USUAL_SLOTS) * effort * self.budget)
         policy = self.train(make(self.seed), steps=steps, gamma=self.gamma, seed=self.seed)
         return Trial.run(policy, make(self.seed + self.num))

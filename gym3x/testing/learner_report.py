@@ -44,14 +44,19 @@ class LearnerReport:
         judged = len(self.findings) - len(self.skipped)
         summary = f"{judged - len(self.failures)} of {judged} probes passed"
         lines += ["", summary + (f"; {len(self.skipped)} skipped." if self.skipped else ".")]
+        if any(finding.got == "no values" for finding in self.findings):
+            lines.append("Without values, most bugs in discounting and endings go unseen.")
         if self.longest_delay is not None:
             lines.append(f"Longest delay solved: {self.longest_delay} steps.")
         for rank, bug in enumerate(likely_bugs(self.findings), 1):
             lines += ["Likely bugs:"] * (rank == 1)
             lines += [f"{rank}. {bug.name}", f"   {bug.where_to_look}"]
-        first_raised_in = {f.traceback: f.probe for f in reversed(self.findings) if f.traceback}
-        for trace, probe in reversed(first_raised_in.items()):
-            lines += ["", f"In {probe}:", trace.rstrip()]
+        by_message: dict[str, Finding] = {}
+        for finding in self.findings:
+            if finding.traceback:
+                by_message.setdefault(finding.traceback.splitlines()[-1], finding)
+        for finding in by_message.values():
+            lines += ["", f"In {finding.probe}:", finding.traceback.rstrip()]
         return "\n".join(lines)
 
     def to_json(self) -> str:

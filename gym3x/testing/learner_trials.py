@@ -97,6 +97,8 @@ def judge_values(trial: Trial, gamma: float) -> Finding:
         if name == "discounting":  # it must tell this gamma from none at all, if it can
             tolerance = float(np.clip((1 - exact[0]) / 2, _TOLERANCE / 2, _TOLERANCE))
         if np.all(np.abs(got - exact) <= tolerance):
+            if name == "discounting" and gamma < 1 and 1 - exact[0] < 1.5 * tolerance:
+                return Finding(name, SKIPPED, expected, "gamma is too near 1 to tell")
             return Finding(name, PASS, expected, _words(got[shown]))
         return Finding(name, FAIL, expected, _words(got[shown]), _signs(name, got, exact, gamma))
 

@@ -40,7 +40,7 @@ def plain_errors() -> Iterator[None]:
             trace = trace.tb_next
         module = trace.tb_frame.f_globals["__name__"]
         if isinstance(error, SubprocError) or not module.startswith(
-            ("gym3x.", "importlib", "pathlib")
+            ("gym3x.", "importlib", "pathlib", "posixpath")
         ):
             raise
         print(f"gym3x: {error}", file=sys.stderr)

@@ -1,6 +1,9 @@
 """The env and the policy that a command's words name."""
 
-from contextlib import suppress
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from gym3x.core.call import find_func
@@ -38,16 +41,36 @@ class Subject:
         if num is None and whole_number("--grid", worlds, 1, 1024) > 1:
             self.env.close()
             self.env = self._make(name, worlds * self.env.num, seed)
-        bot = getattr(unwrap(self.env), "bot", None) if policy in (None, "bot") else None
-        if policy == "bot" and bot is None:
-            self.env.close()
-            raise ValueError(f"{name} has no bot; use random or {ANY_FUNCTION}")
-        self.policy: Policy = own or (bot() if bot else random_policy(self.env.ac_space, seed))
+        self.policy: Policy = own or random_policy(self.env.ac_space, seed)
+        try:
+            if policy in (None, "bot"):
+                self.policy = self._bot(name, seed)
+        except ValueError as error:
+            if policy == "bot":
+                self.env.close()
+                raise
+            if self.env.num > 1:
+                print(f"gym3x: any other agent plays at random, since {error}", file=sys.stderr)
+
+    def _bot(self, name: str, seed: int | None) -> Policy:
+        # Not through wrappers, which may change what a bot must see and do.
+        make_bot: Callable[..., Policy] | None = getattr(self.env, "bot", None)
+        if make_bot is None:
+            raise ValueError(f"{name} has no bot of its own; use random or {ANY_FUNCTION}")
+        return make_bot(seed) if inspect.signature(make_bot).parameters else make_bot()
 
     def _make(self, name: str, num: int | None, seed: int | None) -> Env:
         if wanted := find_entry(name).picture_options:
-            with suppress(Exception):  # if it cannot render, show bars; a real fault comes again
-                return make(name, num, seed, **{**wanted, **self.options})
+            with ExitStack() as stack:
+                try:
+                    env = stack.enter_context(make(name, num, seed, **{**wanted, **self.options}))
+                    env.render()
+                except Exception as error:  # a fault that is not about pictures comes again
+                    env = make(name, num, seed, **self.options)
+                    print(f"gym3x: {name} gives no picture: {error}", file=sys.stderr)
+                else:
+                    stack.pop_all()
+            return env
         return make(name, num, seed, **self.options)
 
     def _load(self, path: str, options: dict[str, Any]) -> None:

@@ -1,9 +1,9 @@
 """Every episode of every slot, as a file."""
 
-import copy
 import functools
 import os
 import pickle
+import warnings
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -89,7 +89,8 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
         self._present_infos = self._copied_infos()
 
     def _copied_infos(self) -> list[dict[str, Any]]:
-        return [copy.deepcopy(info) if info else {} for info in self._inner.get_info()]
+        infos = self._inner.get_info()
+        return [{key: _stored(key, value) for key, value in info.items()} for info in infos]
 
     def _put(self, name: str, batch: Tree) -> None:
         multimap(lambda tape, values: tape.put(self._lengths, values), self._tapes[name], batch)
@@ -117,9 +118,12 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
 
     def _save(self) -> None:
         while self._unsaved:
-            trajectory = self._unsaved[0]
-            self._files.add(functools.partial(self._write, trajectory), trajectory["finished"])
-            self._unsaved.popleft()
+            trajectory = self._unsaved.popleft()
+            try:
+                self._files.add(functools.partial(self._write, trajectory), trajectory["finished"])
+            except (OSError, KeyboardInterrupt):  # any other fault would only come again
+                self._unsaved.appendleft(trajectory)
+                raise
 
     def clear_slots(self, slots: Array) -> None:
         self._abandon(slots)
@@ -132,6 +136,17 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
             self._save()
         finally:
             super().close()
+
+
+def _stored(key: Any, value: Any) -> Any:
+    """A copy of an info's value that is sure to be saved."""
+    if type(value) in (bool, int, float, str):
+        return value
+    try:
+        return pickle.loads(pickle.dumps(value))
+    except Exception:
+        warnings.warn(f"info[{key!r}] cannot be pickled, so it is recorded as text", stacklevel=1)
+        return repr(value)
 
 
 class _Tape:

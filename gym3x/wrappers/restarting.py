@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x.core.endings import Endings
-from gym3x.core.env import Step, chosen_slots
+from gym3x.core.env import HOW_TO_RESTART, Step, chosen_slots
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
 
@@ -21,7 +21,8 @@ class RestartingWrapper(StatefulWrapper):
         super().__init__(env)
         if not self.can_restart:
             raise NotImplementedError(
-                f"{type(self).__name__} needs an env that can restart, and {self._inner!r} cannot"
+                f"{type(self).__name__} needs an env that can restart, and {self._inner!r} cannot. "
+                + HOW_TO_RESTART
             )
         self._forget_kept()
 

@@ -161,3 +161,17 @@ def test_a_buffer_is_reused_only_when_nothing_refers_to_it():
     address = corner.ctypes.data
     del corner
     assert outputs.new().ctypes.data == address
+
+
+def test_an_env_with_only_a_restart_added_shows_no_ending_for_it():
+    class Restarting(PlainEnv):
+        def restart(self, slots=None, seed=None):
+            self.time = 0
+
+    env = Restarting()
+    env.act([0, 0])
+    env.restart()
+    assert (env.observe()[2].all(), len(env.get_endings())) == (True, 0)
+    for _ in range(3):
+        env.act([0, 0])
+    assert len(env.get_endings()) == 2

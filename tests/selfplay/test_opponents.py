@@ -2,9 +2,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from support.helpers import assert_same, play
 
 import gym3x
 from gym3x import OpponentPool, OpponentWrapper, Standings, tournament
+from gym3x.core.policies import Player
 from gym3x.testing import check_env
 from gym3x.types import Real, TensorType, discrete_scalar
 
@@ -152,3 +154,31 @@ def test_format_1_opens_and_haxballs_outcomes_count(tmp_path):
     assert standings.win_rates[1, 0] > 0.9
     standings.save_plot(tmp_path / "ratings.png")
     assert (tmp_path / "ratings.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("policy", "gets", "needs_fixed_rows"),
+    [
+        (lambda ob, greedy=True: [], [], False),
+        (lambda ob, state=None, first=None: [state, first], [None, "first"], True),
+        (lambda ob, *, first=None: [first], ["first"], True),
+        (lambda ob, slots: [slots], ["slots"], False),
+        (lambda ob, new, rows, /: [new, rows], ["first", "slots"], False),
+        (lambda *given: [given[1]], ["first"], True),
+    ],
+)
+def test_a_policy_gets_what_it_asks_for(policy, gets, needs_fixed_rows):
+    player = Player(policy)
+    assert (player("ob", "first", "slots"), player.needs_fixed_rows) == (gets, needs_fixed_rows)
+
+
+def test_the_bot_keeps_the_rules_and_a_state_keeps_the_sides():
+    def make(seed):
+        game = gym3x.make("haxball", 32, seed)
+        return OpponentWrapper(game, game.bot(), seed=seed)
+
+    check_env(make)
+    env, other = make(0), make(1)
+    play(env, 150)
+    other.callmethod("set_state", env.callmethod("get_state"))
+    assert_same(other.observe()[1], env.observe()[1])

@@ -65,13 +65,17 @@ def test_no_false_alarm(seed, capsys):
     "options",
     [
         {"observations": "image", "actions": "continuous"},
-        {"observations": "discrete", "gamma": 0.99, "num": 50},
+        {"observations": "discrete", "gamma": 0.99, "num": 24},
         {"gamma": 0.5, "num": 1, "budget": 0.4},
     ],
     ids=str,
 )
 def test_other_settings(options):
     assert check_learner(Tabular(), **options).passed
+
+
+def test_a_discount_too_small_to_see_is_skipped_not_passed():
+    assert check_learner(BUGS["no discount"](), gamma=0.995, budget=0.5).skipped == ["discounting"]
 
 
 def test_a_recurrent_learner_is_told_its_longest_delay():

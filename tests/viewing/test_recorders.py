@@ -270,3 +270,33 @@ def test_random_agent_takes_gym3s_flags(tmp_path):
     with running("-m", "gym3x.scripts.random_agent", *words, cwd=tmp_path) as process:
         assert process.stdout.readline() == "{'num': 1, 'a': 25, 'b': True, 'c': '7'}\n"
         assert process.stdout.readline().startswith("step 0 ")
+
+
+def test_an_info_that_cannot_be_pickled_loses_no_episode(tmp_path):
+    with pytest.warns(UserWarning, match="'hook'"):
+        play(
+            gym3x.TrajectoryRecorderWrapper(Slides(info={"hook": lambda: 0, "n": [1]}), tmp_path),
+            10,
+        )
+    assert [trajectory(path)["info"][0]["n"] for path in tmp_path.iterdir()] == [[1], [1]]
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "says"),
+    [
+        ("a/mine.py:make --policy b/mine.py:make", 2, "its name is taken"),
+        ("a/none.py:make", 2, "No such file"),
+        ("a/mine.py:make --policy bot", 2, "no bot of its own"),
+        ("gym/CartPole-v1", 0, "gives no picture"),
+    ],
+)
+def test_the_commands_never_guess(words, code, says, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.py").write_text(
+            "import gym3x\ndef make(): return gym3x.FrameStackWrapper(gym3x.make('haxball'), 2)"
+        )
+    (tmp_path / "pygame.py").write_text("raise ImportError('not installed')")
+    name, *options = words.split()
+    result = command("gym3x", "record", name, "a.gif", "--steps", "2", *options, cwd=tmp_path)
+    assert (result[0], says in result[1]) == (code, True), result[1]

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined, kernel
-from gym3x.core.seeding import seed_or_random
+from gym3x.core.options import whole_number
+from gym3x.core.seeding import random_bits, seed_or_random
 from gym3x.games.haxball.observations import SPEED_SCALE
 from gym3x.games.haxball.physics import KICK_REACH
 from gym3x.games.haxball.stadium import BLUE, Stadium
@@ -25,7 +26,7 @@ _FACTS = record(
 _LOOK_AHEAD = 25.0  # ticks, at most, for guessing where the ball will be
 _BRAKING = 14.0  # ticks to close the last of a gap
 _LINED_UP = 0.75  # the cosine between the run at the ball and the shot
-_WOBBLE = 0.15  # pixels a tick, in its steering, so that no two matches are the same
+_WOBBLE = 0.15  # pixels a tick, in its steering
 _KICK = 9
 # The compact observation as the full one's first columns and kick-off flag, facing the other way.
 _FROM_COMPACT = [0, 1, 2, 3, 8, 9, 10, 11, 13]
@@ -44,7 +45,7 @@ class Bot:
         seed: int | None,
     ) -> None:
         self._size, self._can_move_and_kick = len(names), can_move_and_kick
-        self._rng = np.random.default_rng(seed_or_random(seed))
+        self._seed = None if seed is None else whole_number("seed", seed)
         self._is_compact = "blocked" in names
         posts, player = stadium.goal_posts(BLUE), stadium.player
         facts = (
@@ -67,7 +68,10 @@ class Bot:
         if self._is_compact:
             rows = np.ascontiguousarray(rows[:, _FROM_COMPACT] * self._compact_units)
         actions = np.empty(len(rows), np.int64)
-        wobbles = self._rng.uniform(-_WOBBLE, _WOBBLE, 2 * len(rows)).view(complex)
+        # Drawn from what it sees, so that a seeded bot remembers nothing and a replay is exact.
+        key = np.uint64(seed_or_random(self._seed) % 2**64)
+        bits = random_bits(key, rows.view(np.uint32).sum(axis=1, dtype=np.uint64))
+        wobbles = (bits.view(np.int32) * (_WOBBLE / 2**31)).view(complex)
         _decide_all(self._facts, rows, wobbles, actions)
         if self._is_compact:
             actions = _FLIPPED[actions % _KICK] + actions // _KICK * _KICK

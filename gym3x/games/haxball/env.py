@@ -65,7 +65,8 @@ class HaxballEnv(Env):
         rewards: see `set_rewards`. The default is `{"goal": 1, "concede": -1}`.
         team_sharing: how much of each player's reward is replaced by its team's mean, 0 to 1.
         progress_gamma: the learner's discount, for the "progress" reward.
-        reward_fn: `function(before, after)` of two snapshots. Its [matches, players] is added.
+        reward_fn: `function(before, after)` of two snapshots. Its [matches, players] is added,
+            after any sharing.
         score_limit: the goals that win, or 0 for no limit.
         time_limit: the seconds of open play after which a lead wins, or 0 for no limit.
         celebration_ticks: between a goal and the next kick-off.
@@ -294,7 +295,10 @@ class HaxballEnv(Env):
         return [np.array([action_for_keys(k, self.presses[t])]) for k, t in zip(keys_list, teams)]
 
     def bot(self, seed: int | None = 0) -> Bot:
-        """The scripted player, as a policy for any rows of this env's observations."""
+        """The scripted player, as a policy for any rows of this env's observations.
+
+        With a seed, the same observation always gets the same action. With None it varies.
+        """
         if self._actions not in ("move_kick", "simple") or not self.ob_names:
             raise ValueError(
                 'the bot needs "full" or "compact" observations and "move_kick" or "simple" actions'

@@ -32,7 +32,7 @@ PLAYER = block_record(
         + _floats("cooldown_ends", "credit_is_zero")  # the kick rate limit, as the ticks when
         + _floats("shaping")  # scratch
     ),
-    ("kick_held", "armed", "touched"),
+    ("kick_held", "armed", "touched", "held_at_ending"),
 )
 MATCH = block_record(
     dict(

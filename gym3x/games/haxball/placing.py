@@ -17,6 +17,7 @@ def start_matches(game: Game, block: int) -> None:
     chosen = match.to_restart
     for number in range(len(players)):
         player = players[number]
+        player.held_at_ending = player.held_at_ending & ~chosen | player.kick_held & chosen
         player.kick_held &= ~chosen
         for lane in lanes(chosen):
             player.cooldown_ends[lane] = player.credit_is_zero[lane] = 0.0

@@ -55,6 +55,7 @@ def take_snapshot(game: Game, final: bool = False, blocks: slice = np.s_[:]) -> 
         discs[ended] = motion(game.kept[blocks], count)[ended]
     first_player = discs.shape[1] - players.shape[1]
     has_stepped = ended | ~flags_by_world(matches["first"], count)
+    held = [flags_by_world(players[name], count) for name in ("held_at_ending", "kick_held")]
     return Snapshot(
         discs=np.concatenate([discs[:, :1], discs[:, first_player:]], axis=1),
         props=discs[:, 1:first_player],
@@ -63,6 +64,6 @@ def take_snapshot(game: Game, final: bool = False, blocks: slice = np.s_[:]) -> 
         kickoff=np.where(value("kickoff"), value("blue_kicks_off"), NOBODY),
         possession=NOBODY + value("red_ball") + 2 * value("blue_ball"),
         touched=flags_by_world(players["touched"], count) & has_stepped[:, np.newaxis],
-        kicking=flags_by_world(players["kick_held"], count),
+        kicking=np.where(ended[:, np.newaxis], *held),
         ended=ended,
     )

@@ -287,3 +287,8 @@ def test_real_time_plays_a_policy_as_it_was_trained():
         assert_same(live.observe()[1], trained.observe()[1])
         has_kicked |= trained.observe()[1][:, -1].any()
     assert has_kicked
+
+
+def test_kicking_is_seen_on_the_last_step_too():
+    env = HaxballEnv(start="random", max_ticks=12, rewards={}, reward_fn=lambda _, now: now.kicking)
+    assert [step(env, [KICK, STILL]) for _ in range(4)] == [[1, 0]] * 4
