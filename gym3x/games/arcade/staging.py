@@ -35,7 +35,7 @@ def bare_stage(game: Game, mode: str) -> Record:
     return stage
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=20)  # room for the large pictures of a batch of every game
 def set_stages(games: tuple[Game, ...], mode: str, style: Style, size: int) -> Staging:
     """Envs with the same options share the result, and never write to it."""
     shelf = _Shelf()

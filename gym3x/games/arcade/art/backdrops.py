@@ -55,4 +55,4 @@ def first_of(pool: str, count: int, size: int) -> Array:
     return np.stack([_backdrop(pool, number, size) for number in range(count)])
 
 
-large = functools.lru_cache(maxsize=32)(_backdrop)
+large = functools.lru_cache(maxsize=POOLS["scenic"].size)(_backdrop)  # 2.4 MB each

@@ -45,14 +45,14 @@ class Scene:
         for octave in range(octaves):
             columns, rows = WIDTH * across << octave, up << octave
             knots = self.rng.uniform(-1, 1, (rows, columns)).astype(np.float32) * 0.58**octave
-            total += _blend(self.size, rows) @ knots @ _blend(WIDTH * self.size, columns).T
+            total += _stretched(_stretched(knots, self.x.size, axis=1), self.size)
         return total
 
     def skyline(self, across: int, octaves: int = 1) -> Array:
         """Noise that depends on x alone."""
         counts = [WIDTH * across << octave for octave in range(octaves)]
         lines = [
-            _blend(self.x.size, n) @ self.rng.uniform(-1, 1, n) * counts[0] / n for n in counts
+            _stretched(self.rng.uniform(-1, 1, n), self.x.size) * counts[0] / n for n in counts
         ]
         return np.asarray(sum(lines), np.float32)[np.newaxis]
 
@@ -70,7 +70,8 @@ class Scene:
         blur = np.hypot(radius, 0.45 / self.size)
         across = np.exp(-np.minimum((_wrapped(self.x - x[:, None], WIDTH) / blur) ** 2, 30))
         up = np.exp(-np.minimum((_wrapped(self.y - y, 1) / blur) ** 2, 30))
-        return np.asarray((up * strength * radius / blur) @ across, np.float32)
+        up *= strength * radius / blur
+        return np.asarray(np.einsum("yd,dx->yx", up, across, dtype=np.float32, casting="unsafe"))
 
     def cells(self, count: int) -> tuple[Array, Array]:
         """Irregular cells, `count` to a frame: the depth inside each, and a random number each."""
@@ -92,9 +93,16 @@ def _wrapped(offset: Array, period: float) -> Array:
     return np.asarray(offset - period * np.round(offset / period))
 
 
+def _stretched(knots: Array, pixels: int, axis: int = 0) -> Array:
+    """A ring of values, joined smoothly. A matrix would do it too, but BLAS wakes every core."""
+    before, after, share = _between_knots(knots.shape[axis], pixels)
+    start = knots.take(before, axis)
+    share = share.reshape(-1, *[1] * (knots.ndim - 1 - axis))
+    return np.asarray(start + share * (knots.take(after, axis) - start))
+
+
 @functools.cache
-def _blend(pixels: int, knots: int) -> Array:
-    """Weights [pixels, knots] that join a ring of values smoothly."""
-    places = (np.arange(pixels)[:, np.newaxis] + 0.5) * knots / pixels
-    nearness = np.clip(1 - np.abs(_wrapped(places - np.arange(knots), knots)), 0, 1)
-    return np.asarray(nearness**2 * (3 - 2 * nearness), np.float32)
+def _between_knots(knots: int, pixels: int) -> tuple[Array, Array, Array]:
+    before, way = np.divmod((np.arange(pixels) + 0.5) * knots / pixels, 1)
+    eased = (way**2 * (3 - 2 * way)).astype(np.float32)
+    return before.astype(int), (before.astype(int) + 1) % knots, eased
