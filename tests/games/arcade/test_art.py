@@ -35,7 +35,7 @@ def test_frames_are_at_least_half_as_rich_as_procgens(game, mode):
     assert np.median([len(zlib.compress(frame.tobytes(), 6)) for frame in frames]) > theirs / 2
 
 
-@pytest.mark.parametrize("game", GAMES if IS_FULL else ["coinrun", "heist", "starpilot"])
+@pytest.mark.parametrize("game", GAMES if IS_FULL else ["chaser", "coinrun", "fruitbot"])
 def test_the_large_picture_shows_what_the_observation_does(game):
     env = played(game, 1)
     shrunk = env.render(0).reshape(64, 8, 64, 8, 3).mean(axis=(1, 3))

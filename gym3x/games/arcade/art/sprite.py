@@ -99,7 +99,7 @@ class Tile:
 
     def sheets(self, name: str, style: Style, size: int, view: int, one_look: bool) -> Array:
         """For each look, a frame full of the tile, from the bottom row up."""
-        edges = np.arange(view + 1) * size // view
+        edges = (np.arange(view + 1) * size + view // 2) // view
         cells = np.repeat(np.arange(view), np.diff(edges))  # that each pixel lies in
         within = np.arange(size) - edges[cells]
         side = size // view

@@ -25,6 +25,7 @@ from gym3x.games.arcade.rules.world import (
     FOLLOW,
     MOST_SIDE,
     PINNED,
+    PLAYER,
     TILE_KINDS,
     VERTICAL,
     WALL,
@@ -37,7 +38,7 @@ from gym3x.games.kit.pixels import NARROW, WIDE
 from gym3x.games.kit.scratch import scratch
 from gym3x.types_np import Array
 
-_PLAYER_HEIGHT = 0.2  # in the frame, under a vertical camera
+_PLAYER_HEIGHT = 0.1875  # in the frame, under a vertical camera
 _FULL_SHADE_SPEED = 1.0
 _SHIFT_STRIDE = 37  # spreads levels that share a backdrop along it
 
@@ -76,7 +77,7 @@ def _draw(
     pixels: Array,
     backdrop: Array,
 ) -> None:
-    left, bottom = _camera(size, w, stage)
+    left, bottom = _camera(size, w, stage, stamps[stage.sprites[PLAYER].first_stamp])
     _draw_backdrop(canvas, size, w, stage, backdrop, left, bottom)
     if stage.drawn_tiles:
         _draw_tiles(canvas, size, w, stage, pixels, left, bottom)
@@ -106,12 +107,29 @@ def _row(size: int, y: int) -> int:
 
 
 @inlined
-def _camera(size: int, w: World, stage: Stage) -> tuple[int, int]:
-    """The world's pixel at the frame's bottom left."""
+def _corner(middle: float, side: int) -> int:
+    """The first pixel of a stamp."""
+    return math.floor(middle - side / 2 + 0.5)
+
+
+@inlined
+def _edge(cell: int, size: int, view: int) -> int:
+    """The first pixel of a cell, rounded as the sheets are."""
+    return (cell * size + view // 2) // view
+
+
+@inlined
+def _cell_at(pixel: int, size: int, view: int) -> int:
+    return ((pixel + 1) * view - 1 - view // 2) // size
+
+
+@inlined
+def _camera(size: int, w: World, stage: Stage, player: Record) -> tuple[int, int]:
+    """The world's pixel at the frame's bottom left. It rounds as the player's stamp does."""
     scale = size / stage.span
-    x, y = math.floor(w.player.x * scale + 0.5), math.floor(w.player.y * scale + 0.5)
+    x, y = _corner(w.player.x * scale, player.width), _corner(w.player.y * scale, player.height)
     if stage.camera == FOLLOW:
-        return x - size // 2, y - size // 2
+        return x - (size - player.width) // 2, y - (size - player.height) // 2
     if stage.camera == VERTICAL:
         return 0, max(y - int(_PLAYER_HEIGHT * size), 0)
     return int((w.width - stage.span) * scale / 2), 0
@@ -137,13 +155,13 @@ def _draw_tiles(
 ) -> None:
     """For each row of cells, mark each byte with its kind, then lay on each kind's sheet."""
     view, marks, edges = stage.span, _new_marks(), _new_edges()
-    first_column, first_row = ((left + 1) * view - 1) // size, ((bottom + 1) * view - 1) // size
+    first_column, first_row = _cell_at(left, size, view), _cell_at(bottom, size, view)
     for column in range(view + 2):
-        edges[column] = 3 * min(max((first_column + column) * size // view - left, 0), size)
+        edges[column] = 3 * min(max(_edge(first_column + column, size, view) - left, 0), size)
     fills = (3 * (size // view + 1) + NARROW - 1) // NARROW
     high = 0
     for row in range(first_row, first_row + view + 1):
-        low, high = high, min((row + 1) * size // view - bottom, size)
+        low, high = high, min(_edge(row + 1, size, view) - bottom, size)
         kinds = _mark_row(marks, edges, fills, w, view, first_column, row) & stage.drawn_tiles
         for kind in range(TILE_KINDS):
             if kinds >> kind & 1:
@@ -213,8 +231,8 @@ def _draw_entity(
         scale = size / stage.span
         if e.layer == PINNED:
             scale, left, bottom = size, 0, 0
-        x = math.floor(e.x * scale + 0.5) - stamp.width // 2 - left
-        y = math.floor(e.y * scale + 0.5) - stamp.height // 2 - bottom
+        x = _corner(e.x * scale, stamp.width) - left
+        y = _corner(e.y * scale, stamp.height) - bottom
         _stamp(canvas, size, stamp, pixels, x, y)
 
 
