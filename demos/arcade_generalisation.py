@@ -29,7 +29,7 @@ def mean_return(env: gym3x.Env, policy: Any) -> float:
 
 
 def main() -> None:
-    run = runs.arguments(__doc__, minutes=10, out="arcade-run", game="coinrun", levels=200)
+    run = runs.arguments(__doc__, minutes=6, out="arcade-run", game="coinrun", levels=200)
 
     def make(num: int, **levels: int) -> gym3x.Env:
         options = {"distribution_mode": "easy", "threads": run.threads, **levels}

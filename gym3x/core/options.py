@@ -6,6 +6,8 @@ import numbers
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 
 def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
     """`value` as an int from `least` to `most`."""
@@ -27,6 +29,12 @@ def finite_number(name: str, value: Any, least: float = 0.0, most: float = math.
         )
         raise ValueError(f"{name} must be {span}, not {value}")
     return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if isinstance(value, (numbers.Integral, np.bool_)) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {value!r}")
 
 
 def one_of(name: str, value: Any, known: Iterable[str]) -> str:

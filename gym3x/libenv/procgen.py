@@ -7,13 +7,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gym3x.core.options import one_of, whole_number
-from gym3x.core.seeding import seed_or_random
+from gym3x.core.options import flag, one_of, whole_number
+from gym3x.core.procgen_interface import COMBOS, game_names, one_seed
 from gym3x.libenv.options import INT32_MAX
 from gym3x.libenv.procgen_binary import ASSETS_FOLDER, LIBRARY_FOLDER, check_assets, find_procgen
-from gym3x.libenv.procgen_env import COMBOS, ProcgenBinaryEnv, as_rand_seed
+from gym3x.libenv.procgen_env import ProcgenBinaryEnv, as_rand_seed
 from gym3x.libenv.procgen_states import with_checksum
 
 __all__ = ["GAMES", "ProcgenBinaryEnv", "make_procgen", "with_checksum"]
@@ -71,13 +69,13 @@ def make_procgen(
     options are Procgen's, and `rand_seed` is another name for `seed`.
     """
     num = whole_number("num", num, least=1)
-    games = _games(game, num)
+    games = [one_of("Procgen game", name, GAMES) for name in game_names(str(game), num)]
     if render_mode is not None:
         one_of("render_mode", render_mode, ["rgb_array"])
     options = {
         "env_name": game,
         "num_actions": len(COMBOS),
-        "rand_seed": _rand_seed(seed, rand_seed),
+        "rand_seed": as_rand_seed(one_seed(seed, rand_seed)),
         "render_human": render_mode is not None,
         "num_threads": min(whole_number("num_threads", num_threads, 0, _MOST_THREADS), num),
         "debug_mode": whole_number("debug_mode", debug_mode, 0, INT32_MAX),
@@ -95,22 +93,6 @@ def make_procgen(
     package = find_procgen().resolve()
     options["resource_root"] = os.fsencode(f"{_assets(package, resource_root)}{os.sep}")
     return ProcgenBinaryEnv(num, package / LIBRARY_FOLDER, options)
-
-
-def _games(game: str, num: int) -> list[str]:
-    names = game.split(",") if isinstance(game, str) else [game]
-    games = [one_of("Procgen game", name, GAMES) for name in names]
-    if num % len(games):
-        raise ValueError(f"num must be a multiple of the {len(games)} games in {game!r}, not {num}")
-    return games
-
-
-def _rand_seed(seed: int | None, rand_seed: int | None) -> int:
-    if rand_seed is None:
-        return as_rand_seed(seed_or_random(seed))
-    if seed is not None:
-        raise ValueError("seed and rand_seed are two names for one option: pass only one")
-    return as_rand_seed(whole_number("rand_seed", rand_seed, least=-INT32_MAX - 1))
 
 
 def _levels(games: list[str], mode: str, count: int | None, start: int | None) -> dict[str, int]:
@@ -134,10 +116,7 @@ def _levels(games: list[str], mode: str, count: int | None, start: int | None) -
 
 
 def _flags(**flags: Any) -> dict[str, bool]:
-    for name, value in flags.items():
-        if not isinstance(value, (int, np.integer, np.bool_)) or value not in (0, 1):
-            raise TypeError(f"{name} must be True or False, not {value!r}")
-    return {name: bool(value) for name, value in flags.items()}
+    return {name: flag(name, value) for name, value in flags.items()}
 
 
 def _assets(package: Path, resource_root: str | os.PathLike[str] | None) -> Path:

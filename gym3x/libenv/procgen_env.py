@@ -13,14 +13,11 @@ from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number
+from gym3x.core.procgen_interface import COMBOS, action_for_keys
 from gym3x.libenv.env import CEnv
 from gym3x.libenv.procgen_states import check_fits, with_checksum
 from gym3x.types import DictType, Tree
 from gym3x.types_np import Array
-
-_MOVES = [(*x, *y) for x in (["LEFT"], [], ["RIGHT"]) for y in (["DOWN"], [], ["UP"])]
-COMBOS = (*_MOVES, *((key,) for key in "DAWSQE"))
-"""The keys that stand for each action."""
 
 _STATE_FUNCTIONS = (
     "int get_state(libenv_env *env, int slot, char *out, int room);",
@@ -105,11 +102,7 @@ class ProcgenBinaryEnv(CEnv):
 
     def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Array]:
         """For each set of held keys, the action with the longest combination among them."""
-        actions = []
-        for keys in keys_list:
-            held = [combo for combo in COMBOS if all(key in keys for key in combo)]
-            actions.append(np.array([COMBOS.index(max(held, key=len))], np.int32))
-        return actions
+        return [action_for_keys(held) for held in keys_list]
 
     def __repr__(self) -> str:
         return f"ProcgenBinaryEnv({self._options['env_name']!r}, num={self.num})"

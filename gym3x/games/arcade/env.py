@@ -11,7 +11,8 @@ from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.lending import OutputArrays
-from gym3x.core.options import one_of, whole_number
+from gym3x.core.options import flag, one_of, whole_number
+from gym3x.core.procgen_interface import COMBOS, action_for_keys, one_seed
 from gym3x.core.seeding import stream_keys
 from gym3x.games.arcade import options as checks
 from gym3x.games.arcade import staging
@@ -19,7 +20,7 @@ from gym3x.games.arcade.art.sprite import Style
 from gym3x.games.arcade.engine import layout
 from gym3x.games.arcade.engine.batch import BLOCK, OB_SHAPE, OBSERVE, RESTART, STEP, run
 from gym3x.games.arcade.game import Game
-from gym3x.games.arcade.rules.motion import ACTIONS, KEYS
+from gym3x.games.arcade.rules.motion import ACTIONS
 from gym3x.games.arcade.rules.world import PLAYING, TIMED_OUT
 from gym3x.games.arcade.saving import Saver
 from gym3x.games.kit.crew import Crew
@@ -85,13 +86,13 @@ class ArcadeEnv(Env):
         super().__init__(ob_space, TensorType(Discrete(ACTIONS, "int32"), ()), num)
         self.games = games = checks.find_games(env_name, num)
         self._mode, *levels = checks.find_levels(games, distribution_mode, num_levels, start_level)
-        are_sequential = checks.flag("use_sequential_levels", use_sequential_levels)
+        are_sequential = flag("use_sequential_levels", use_sequential_levels)
         given = locals()
-        self._style = Style(*[checks.flag(name, given[name]) for name in Style._fields])
-        self._informs_pictures = checks.flag("render_human", render_human)
+        self._style = Style(*[flag(name, given[name]) for name in Style._fields])
+        self._informs_pictures = flag("render_human", render_human)
         if render_mode is not None:
             self._informs_pictures = bool(one_of("render_mode", render_mode, ["rgb_array"]))
-        seed, threads = checks.one_seed(seed, rand_seed), checks.thread_count(threads, num_threads)
+        seed, threads = one_seed(seed, rand_seed), checks.thread_count(threads, num_threads)
 
         self._batch = layout.Batch(
             np.array([(*levels, are_sequential)], layout.LEVEL_RANGE),
@@ -220,15 +221,11 @@ class ArcadeEnv(Env):
 
     def get_combos(self) -> list[tuple[str, ...]]:
         """The keys that stand for each action."""
-        return list(KEYS)
+        return list(COMBOS)
 
     def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Array]:
         """For each set of held keys, the action with the longest combination among them."""
-        longest_first = sorted(range(ACTIONS), key=lambda action: -len(KEYS[action]))
-        return [
-            np.array([next(a for a in longest_first if set(KEYS[a]) <= set(held))], np.int32)
-            for held in keys_list
-        ]
+        return [action_for_keys(held) for held in keys_list]
 
     def close(self) -> None:
         self._crew.rest()

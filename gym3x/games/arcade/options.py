@@ -7,7 +7,7 @@ import numpy as np
 
 from gym3x.core.cores import usable_cores
 from gym3x.core.options import one_of, whole_number
-from gym3x.core.seeding import seed_or_random
+from gym3x.core.procgen_interface import game_names
 from gym3x.games.arcade.engine.layout import LEVELS, MOST_QUEUED
 from gym3x.games.arcade.game import Game, load_game
 from gym3x.games.arcade.rules.world import MODES
@@ -15,21 +15,12 @@ from gym3x.games.arcade.rules.world import MODES
 EXPLORATION = "exploration"
 
 
-def flag(name: str, value: Any) -> bool:
-    if isinstance(value, (int, np.integer, np.bool_)) and value in (0, 1):
-        return bool(value)
-    raise TypeError(f"{name} must be True or False, not {value!r}")
-
-
 def find_games(env_name: str | Game, num: int) -> tuple[Game, ...]:
     if isinstance(env_name, Game):
         return (env_name,)
     if not isinstance(env_name, str):
         raise TypeError(f"env_name must be names joined by commas, or a Game, not {env_name!r}")
-    games = tuple(load_game(name) for name in env_name.split(","))
-    if num % len(games):
-        raise ValueError(f"num must be a multiple of {len(games)} for {env_name!r}, not {num}")
-    return games
+    return tuple(map(load_game, game_names(env_name, num)))
 
 
 def find_levels(
@@ -48,14 +39,6 @@ def find_levels(
     start = 0 if start_level is None else whole_number("start_level", start_level, 0, LEVELS - 1)
     count = 0 if num_levels is None else whole_number("num_levels", num_levels, 0, LEVELS - start)
     return (mode, start, count) if count else (mode, 0, LEVELS)
-
-
-def one_seed(seed: int | None, rand_seed: int | None) -> int:
-    if rand_seed is None:
-        return seed_or_random(seed)
-    if seed is not None:
-        raise ValueError("pass seed or rand_seed, not both: they are one option")
-    return whole_number("rand_seed", rand_seed, -(2**31)) % 2**64
 
 
 def thread_count(threads: int | None, num_threads: int | None) -> int | None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
-from gym3x.core.options import finite_number, one_of, whole_number
+from gym3x.core.options import finite_number, flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
 from gym3x.games.haxball import layout, rules, saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
@@ -128,7 +128,7 @@ class HaxballEnv(Env):
         self.presses = press_table(actions, chosen["is_compact"])
         """[team, action]: the keys that each action presses."""
         function = choose_function(observations, frame_size, self.stadium, self._plan, self.teams)
-        kind = chosen["is_compact"], chosen["is_full_match"], bool(state)
+        kind = chosen["is_compact"], chosen["is_full_match"], flag("state", state)
         self._view = view = View(self.matches, red, blue, *kind, function)
         self.ob_names, self.state_names = () if function else view.names, view.state_names
         """What each number of an observation, and of a state, is."""

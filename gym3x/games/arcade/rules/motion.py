@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
+from gym3x.core.procgen_interface import COMBOS
 from gym3x.games.arcade.rules.bodies import place_player
 from gym3x.games.arcade.rules.grid import is_solid, tiles_in
 from gym3x.games.arcade.rules.world import PLATFORM, Entity, World
 from gym3x.games.kit.linking import helper
 
-KEYS = (
-    *[across + up for across in (("LEFT",), (), ("RIGHT",)) for up in (("DOWN",), (), ("UP",))],
-    *[(button,) for button in "DAWSQE"],
-)
-ACTIONS = len(KEYS)
+ACTIONS = len(COMBOS)
 LEFT, DOWN, IDLE, UP, RIGHT, FIRE = 1, 3, 4, 5, 7, 9
 MOVES = tuple(range(FIRE))
 
