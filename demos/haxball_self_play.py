@@ -19,7 +19,7 @@ import self_play
 from ppo import Agent, Settings
 
 import gym3x
-from gym3x.types import Real, TensorType, multimap
+from gym3x.types import DictType, Real, TensorType, multimap
 
 RUN = "haxball-run"
 SETTINGS = Settings(gamma=0.99, epochs=1, minibatches=16, learning_rate=2e-3, width=128)
@@ -41,7 +41,8 @@ def with_offsets(ob: Any) -> Any:
 class Offsets(gym3x.ObservationWrapper):
     def __init__(self, env: gym3x.Env) -> None:
         example = with_offsets(env.observe()[1])
-        super().__init__(env, multimap(lambda rows: TensorType(Real(), rows.shape[1:]), example))
+        space = multimap(lambda rows: TensorType(Real(), rows.shape[1:]), example)
+        super().__init__(env, DictType(space) if isinstance(space, dict) else space)
 
     def observation(self, ob: Any) -> Any:
         return with_offsets(ob)

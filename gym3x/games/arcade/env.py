@@ -18,12 +18,13 @@ from gym3x.games.arcade import options as checks
 from gym3x.games.arcade import staging
 from gym3x.games.arcade.art.sprite import Style
 from gym3x.games.arcade.engine import layout
-from gym3x.games.arcade.engine.batch import BLOCK, OB_SHAPE, OBSERVE, RESTART, STEP, run
+from gym3x.games.arcade.engine.batch import BLOCK, OB_SHAPE, run
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.motion import ACTIONS
 from gym3x.games.arcade.rules.world import PLAYING, TIMED_OUT
 from gym3x.games.arcade.saving import Saver
 from gym3x.games.kit.crew import Crew
+from gym3x.games.kit.tasks import Stepper
 from gym3x.types import DictType, Discrete, TensorType, Tree
 from gym3x.types_np import Array
 
@@ -108,29 +109,21 @@ class ArcadeEnv(Env):
             for turn, game in enumerate(games)
         ]
         self._check_action = action_checker(self.ac_space, num)
-        self._new_frames = OutputArrays((num, *OB_SHAPE), np.uint8).new
-        self._frames: Array | None = None  # drawn by act, and not yet handed out
-        self._is_watched = True
+        new_frames = OutputArrays((num, *OB_SHAPE), np.uint8).new
         no_output, blocks = np.empty((0, *OB_SHAPE), np.uint8), -(-num // BLOCK)
         self._crew = Crew(run, self._batch, no_output, blocks, threads, num // _SLOTS_A_THREAD)
-        self.threads = self._crew.threads
+        self.threads, self._stepper = self._crew.threads, Stepper(self._crew, new_frames)
         self.restart(seed=seed)
 
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
         with self._crew.lock:
             self._batch.actions[:] = ac
-            # Drawing is cheapest while a world is in cache, so do it if the last step was seen.
-            self._frames = self._new_frames() if self._is_watched else None
-            self._crew.run(STEP | OBSERVE if self._is_watched else STEP, self._frames)
-            self._is_watched = False
+            self._stepper.step()
 
     def observe(self) -> Step:
         with self._crew.lock:
-            frames, self._frames, self._is_watched = self._frames, None, True
-            if frames is None:
-                frames = self._new_frames()
-                self._crew.run(OBSERVE, frames)
+            frames = self._stepper.observe()
             return self._batch.rew.copy(), {"rgb": frames}, self._batch.first.copy()
 
     def observe_results(self) -> tuple[Array, Array, Array]:
@@ -171,8 +164,7 @@ class ArcadeEnv(Env):
                 all_slots["key"][chosen] = stream_keys(whole_number("seed", seed), chosen)
                 all_slots["draws"][chosen] = 0
             all_slots["to_restart"][chosen] = True
-            self._frames = None
-            self._crew.run(RESTART)
+            self._stepper.restart()
 
     def render(self, slot: int = 0) -> Array:
         """The same view as the observation, at 512x512."""
@@ -214,7 +206,7 @@ class ArcadeEnv(Env):
         """Continue from states of the same games and mode. All other options stay this env's."""
         by_game = [saver.decode(states, self.num) for saver in self._savers]
         with self._crew.lock:
-            self._frames = None
+            self._stepper.forget()
             for saver, saved in zip(self._savers, by_game):
                 saver.restore(self._batch, saved)
         return [None] * self.num

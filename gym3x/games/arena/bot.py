@@ -52,7 +52,7 @@ class Bot:
 
     variant: str
 
-    def __call__(self, ob: Tree, first: Array | None = None) -> Tree:
+    def __call__(self, ob: Tree, _first: Array | None = None) -> Tree:
         rows = np.require(ob["ob"] if isinstance(ob, Mapping) else ob, np.float32, ["C", "W"])
         if rows.ndim != 2 or rows.shape[1] != SIZE:
             raise ValueError(f"the bot needs observations of shape (n, {SIZE}), not {rows.shape}")

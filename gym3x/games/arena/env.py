@@ -10,7 +10,7 @@ from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.lending import OutputArrays
-from gym3x.core.options import one_of, whole_number
+from gym3x.core.options import flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
 from gym3x.games.arena import layout, observations, rules, saving
 from gym3x.games.arena.actions import (
@@ -29,6 +29,7 @@ from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
 from gym3x.games.kit.crew import Crew
 from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets
+from gym3x.games.kit.tasks import Stepper
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
 
@@ -82,9 +83,7 @@ class ArenaEnv(Env):
     ) -> None:
         self.n_arenas = _count_arenas(num, n_arenas)
         self._variant = one_of("actions", actions, SPACES)
-        if not isinstance(state, (bool, np.bool_)):
-            raise TypeError(f"state must be True or False, not {state!r}")
-        self._has_state = state
+        self._has_state = flag("state", state)
         self.mask_names = MASK_NAMES[actions]
         """What each entry of `action_mask` allows."""
         super().__init__(self._describe_observations(), SPACES[actions], self.n_arenas * UNITS)
@@ -98,22 +97,20 @@ class ArenaEnv(Env):
         self._game = game = self._allocate()
         self._check_action = action_checker(self.ac_space, self.num)
         self._masks = mask_table(actions)
-        self._new_ob = OutputArrays((self.num, observations.SIZE), np.float32).new
+        new_ob = OutputArrays((self.num, observations.SIZE), np.float32).new
         self._new_state = OutputArrays((self.num if state else 0, len(STATE_NAMES)), np.float32).new
-        self._ob: Array | None = None  # computed by act, and not yet handed out
-        self._is_watched = True
         useful_threads = self.n_arenas * self.ticks_per_step // _ARENA_TICKS_A_THREAD
         no_output = np.empty((0, 0), np.float32)
         self._crew = Crew(rules.run, game, no_output, len(game.arenas), threads, useful_threads)
-        self.threads = self._crew.threads
+        self.threads, self._stepper = self._crew.threads, Stepper(self._crew, new_ob)
         self.restart(seed=seed)
 
     def _describe_observations(self) -> DictType:
-        scaled, flag = Real(low=-1, high=1), Integer("bool")
+        scaled, yes_or_no = Real(low=-1, high=1), Integer("bool")
         parts = {
             "ob": TensorType(scaled, (observations.SIZE,)),
-            "action_mask": TensorType(flag, (len(self.mask_names),)),
-            "alive": TensorType(flag, ()),
+            "action_mask": TensorType(yes_or_no, (len(self.mask_names),)),
+            "alive": TensorType(yes_or_no, ()),
         }
         if self._has_state:
             parts["state"] = TensorType(scaled, (len(STATE_NAMES),))
@@ -148,17 +145,11 @@ class ArenaEnv(Env):
                 game.steering[0], game.steering[1] = ac["move"], ac["rotate"]
                 game.steering[2] = ac["chase"]
                 game.choices[0], game.choices[1] = ac["cast"], ac["focus"]
-            # Observing is cheapest while a block is in cache, so do it if the last step was seen.
-            self._ob = self._new_ob() if self._is_watched else None
-            self._crew.run(rules.STEP | (rules.OBSERVE if self._is_watched else 0), self._ob)
-            self._is_watched = False
+            self._stepper.step()
 
     def observe(self) -> Step:
         with self._crew.lock:
-            game, ob = self._game, self._ob
-            self._ob, self._is_watched = None, True
-            if ob is None:
-                self._crew.run(rules.OBSERVE, ob := self._new_ob())
+            game, ob = self._game, self._stepper.observe()
             return game.rew.copy(), self._with_extras(ob, game.legal[rules.NOW]), game.first.copy()
 
     def _with_extras(self, ob: Array, legal: Array) -> Tree:
@@ -204,8 +195,7 @@ class ArenaEnv(Env):
                 )
                 arenas["key"][places], arenas["draws"][places] = keys, 0
             arenas["to_restart"] = as_lane_sets(np.bincount(worlds, minlength=self.n_arenas))
-            self._ob = None
-            self._crew.run(rules.RESTART)
+            self._stepper.restart()
 
     @property
     def home_team(self) -> Team:
@@ -249,7 +239,7 @@ class ArenaEnv(Env):
             self._lineup = lineup
 
     def bot(self) -> Bot:
-        """The scripted player, as `policy(ob, first) -> action` over any rows of observations."""
+        """The scripted player, as a policy for any rows of observations."""
         return Bot(self._variant)
 
     def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Tree]:
@@ -276,7 +266,7 @@ class ArenaEnv(Env):
         """Continue saved episodes, with the items, colours and reward weights that they had."""
         saved = saving.decode(states, self.num)
         with self._crew.lock:
-            self._ob = None
+            self._stepper.forget()
             saving.restore(self._game, saved)
         return [None] * self.num
 

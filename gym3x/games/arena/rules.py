@@ -32,10 +32,9 @@ from gym3x.games.arena.observations import observe
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs
 from gym3x.games.kit.streams import uniform
+from gym3x.games.kit.tasks import OBSERVE, STEP
 from gym3x.types_np import Array
 
-STEP, OBSERVE = 1, 2  # tasks, which combine
-RESTART = 0  # every task starts the battles marked `to_restart`
 NOW, FINAL = 0, 1  # the rows of `Game.legal`
 _LEVEL = 1e-6  # hit points: a smaller lead is only rounding
 

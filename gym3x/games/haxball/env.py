@@ -24,6 +24,7 @@ from gym3x.games.haxball.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
 from gym3x.games.kit.crew import Crew
 from gym3x.games.kit.lanes import LANES, as_lane_sets
+from gym3x.games.kit.tasks import Stepper
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
@@ -138,14 +139,12 @@ class HaxballEnv(Env):
             chosen, self._plan, view, self.presses, self.matches, red, blue
         )
         self._states = saving.state_format(self.stadium, red, blue)
-        self._buffer: Array | None = None  # filled by act, and not yet handed out
-        self._is_watched = True
         seed = seed_or_random(seed)
         settings.store_start(game, start)
         work = int(self.matches * game.discs.shape[1] * mean_ticks) // _DISC_TICKS_A_THREAD
         no_output = np.empty((0, 0), np.float32)
         self._crew = Crew(rules.run, game, no_output, len(game.matches), threads, work)
-        self.threads = self._crew.threads
+        self.threads, self._stepper = self._crew.threads, Stepper(self._crew, view.new_buffer)
         self.restart(seed=seed)
         super().__init__(view.space(self.snapshot), discrete_scalar(len(self.presses[0])), self.num)
         self._check_action = action_checker(self.ac_space, self.num)
@@ -157,14 +156,7 @@ class HaxballEnv(Env):
         with self._crew.lock:
             before = self._reward_fn and self.snapshot()
             self._game.actions[:] = ac
-            # Observing is cheapest while a block is in cache, so do it if the last step was seen.
-            if self._is_watched:
-                self._buffer = self._view.new_buffer()
-                self._is_watched = False
-                self._crew.run(rules.STEP | rules.OBSERVE, self._buffer)
-            else:
-                self._buffer = None
-                self._crew.run(rules.STEP)
+            self._stepper.step()
             if self._reward_fn and before:
                 own, rew = self._reward_fn(before, self.snapshot(final=True)), self._game.rew
                 rew += per_slot("reward_fn", own, (self.matches, self.group_size), rew.dtype)
@@ -172,10 +164,7 @@ class HaxballEnv(Env):
 
     def observe(self) -> Step:
         with self._crew.lock:
-            ob, self._buffer, self._is_watched = self._buffer, None, True
-            if ob is None:
-                ob = self._view.new_buffer()
-                self._crew.run(rules.OBSERVE, ob)
+            ob = self._stepper.observe()
             if not self._view.is_plain:
                 ob = self._view.unpack(ob, self.snapshot)
             return self._game.rew.copy(), ob, self._game.first.copy()
@@ -229,8 +218,7 @@ class HaxballEnv(Env):
                 matches["key"][places] = stream_keys(whole_number("seed", seed), worlds)
                 matches["draws"][places] = self._game.endings["wins"][worlds] = 0
             matches["to_restart"] = as_lane_sets(chosen)
-            self._buffer = None
-            self._crew.run(rules.RESTART)
+            self._stepper.restart()
 
     def set_start(self, start: settings.Start | Sequence[settings.Start]) -> list[None]:
         """Choose how later episodes begin; `restart` begins them now.
@@ -319,7 +307,7 @@ class HaxballEnv(Env):
         """Continue from states saved with the same stadium and team sizes."""
         saved = self._states.decode(states, self.num)
         with self._crew.lock:
-            self._buffer = None
+            self._stepper.forget()
             saving.restore(self._game, self._plan, saved)
         return [None] * self.num
 

@@ -12,9 +12,8 @@ from gym3x.games.haxball.rewards import note_potential, pay_shaping
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs, where, within
 from gym3x.games.kit.streams import uniform
+from gym3x.games.kit.tasks import OBSERVE, RESTART, STEP
 from gym3x.types_np import Array
-
-STEP, RESTART, OBSERVE = 1, 2, 4  # tasks, which combine
 
 
 @kernel

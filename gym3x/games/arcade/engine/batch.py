@@ -19,9 +19,9 @@ from gym3x.games.arcade.rules.world import PLAYING, WON
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
 from gym3x.games.kit.linking import helper
 from gym3x.games.kit.streams import random_bits
+from gym3x.games.kit.tasks import OBSERVE, RESTART, STEP
 from gym3x.types_np import Array
 
-STEP, RESTART, OBSERVE = 1, 2, 4  # tasks, which combine
 BLOCK = 4  # slots that a thread claims at once
 OB_SHAPE = (OB_SIZE, OB_SIZE, 3)
 
