@@ -33,9 +33,9 @@ class Peer(NamedTuple):
 
 
 def haxball(seconds: float, matches: int, side: int, chase: bool = False) -> float:
+    if not chase:
+        return peers.our_haxball(seconds, matches, side)
     with gym3x.make("haxball", matches * 2 * side, seed=0, red=side, blue=side) as env:
-        if not chase:
-            return peers.time_env(gym3x, env, seconds) / env.group_size
         rng, tape = np.random.default_rng(0), []
         for _ in range(TAPE_STEPS):
             tape.append(chase_ball(env.observe()[1], rng))
@@ -43,6 +43,11 @@ def haxball(seconds: float, matches: int, side: int, chase: bool = False) -> flo
         rewind = partial(env.restart, seed=0)
         step = lambda ac: (env.act(ac), env.observe())  # noqa: E731
         return matches * steps_per_second(step, tape, seconds, rewind)
+
+
+def arena(seconds: float) -> float:
+    with gym3x.make("arena", n_arenas=4096, seed=0) as env:
+        return peers.time_env(gym3x, env, seconds) / env.group_size
 
 
 def identity(seconds: float, num: int) -> float:
@@ -79,6 +84,8 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
         work = f"Haxball {side}v{side}, {matches:,} match{'es' * (matches > 1)}"
         work += ", ball in play" if chase else ", random"
         table.append((work, partial(haxball, **size, chase=chase), rivals))
+    rivals = [Peer("our Haxball 3v3", "gymnasium", "our_haxball", {"matches": 4096, "side": 3})]
+    table.append(("Arena, 4,096 arenas, random", arena, rivals))
     for num in (256, 1):
         rivals = [Peer("gym3", "gym3", "gym3_identity", {"num": num})]
         table.append((f"IdentityEnv, delay 3, num={num}", partial(identity, num=num), rivals))
@@ -109,6 +116,18 @@ def time_peer(python: str, peer: Peer, seconds: float) -> float:
     return max(float(output.split()[-1]) for output in outputs)
 
 
+def plot(ratios: dict[str, float], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(9, 1 + 0.25 * len(ratios)), layout="constrained").subplots()
+    bars = axes.barh(list(ratios), np.array([*ratios.values()]) - 1, left=1, log=True)
+    axes.bar_label(bars, [f"{ratio:.3g}x" for ratio in ratios.values()], padding=3, fontsize=9)
+    axes.set(xlabel="times the peer's rate", xlim=(1, 3 * max(ratios.values())))
+    axes.tick_params(labelsize=9)
+    axes.invert_yaxis()
+    axes.figure.savefig(path, dpi=100)
+
+
 def main() -> None:
     table = rows()
     parser = argparse.ArgumentParser(description=__doc__)
@@ -116,8 +135,9 @@ def main() -> None:
         parser.add_argument(f"--{venv}", metavar="PYTHON", help=f"a Python that has {venv}")
     parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
     parser.add_argument("--only", default="", help="only the rows whose name holds this")
+    parser.add_argument("--plot", type=Path, help="save the ratios as a picture")
     parser.set_defaults(gymnasium=sys.executable)
-    arguments = parser.parse_args()
+    arguments, ratios = parser.parse_args(), {}
 
     print("| Work | gym3x, steps/s | Peer | Peer, steps/s | Ratio |\n|---|--:|---|--:|--:|")
     for work, time_ours, rivals in table:
@@ -127,9 +147,13 @@ def main() -> None:
         for peer in rivals:
             python = getattr(arguments, peer.venv)
             theirs = time_peer(python, peer, arguments.seconds) if python else None
-            result = f"{theirs:,.0f} | {ours / theirs:.1f}x" if theirs else "- | -"
+            result = f"{theirs:,.0f} | {ours / theirs:.3g}x" if theirs else "- | -"
             print(f"| {work} | {ours:,.0f} | {peer.label} | {result} |")
             sys.stdout.flush()
+            if theirs and not peer.label.startswith("our"):
+                ratios[f"{work}: {peer.label}"] = ours / theirs
+    if arguments.plot:
+        plot(ratios, arguments.plot)
 
 
 if __name__ == "__main__":

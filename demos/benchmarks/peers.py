@@ -41,6 +41,13 @@ def haxball_core(seconds: float, matches: int, side: int) -> float:
     return matches * steps_per_second(env.physics_step, tape, seconds)
 
 
+def our_haxball(seconds: float, matches: int, side: int) -> float:
+    import gym3x
+
+    with gym3x.make("haxball", matches * 2 * side, seed=0, red=side, blue=side) as env:
+        return time_env(gym3x, env, seconds) / env.group_size
+
+
 def load_gym3() -> Any:
     np.bool = bool  # gym3's test envs use this name, which NumPy 1.24 removed
     import gym3
