@@ -10,8 +10,8 @@ from gym3x.libenv.procgen import make_procgen
     [
         ({"game": "coinrunn"}, "Did you mean 'coinrun'"),
         ({"game": ""}, "Unknown Procgen game ''"),
-        ({"game": None}, "Unknown Procgen game None"),
-        ({"game": "coinrun,maze", "num": 3}, "multiple of the 2 games"),
+        ({"game": None}, "Unknown Procgen game 'None'"),
+        ({"game": "coinrun,maze", "num": 3}, "multiple of 2 for"),
         ({"num": 0}, "num must be at least 1"),
         ({"distribution_mode": "eazy"}, "Did you mean 'easy'"),
         ({"distribution_mode": "memory"}, "only easy, hard, exploration"),
@@ -29,7 +29,7 @@ from gym3x.libenv.procgen import make_procgen
         ({"render_mode": "human"}, "Known: rgb_array"),
         ({"seed": -1}, "seed must be at least 0"),
         ({"rand_seed": 0.5}, "rand_seed must be a whole number"),
-        ({"seed": 1, "rand_seed": 1}, "only one"),
+        ({"seed": 1, "rand_seed": 1}, "not both"),
     ],
 )
 def test_bad_options_raise(options, words):
