@@ -23,7 +23,8 @@ def signature(name: str, function: ast.FunctionDef) -> str:
     for argument in ast.walk(arguments):
         if isinstance(argument, ast.arg):
             argument.annotation = None
-    return f"{name}({re.sub(r'^(self|cls)(, (/, )?)?', '', ast.unparse(arguments))})"
+    text = ast.unparse(arguments).replace("lambda :", "lambda:")  # as Python 3.10 writes it
+    return f"{name}({re.sub(r'^(self|cls)(, (/, )?)?', '', text)})"
 
 
 def prose(node: Definition) -> str:

@@ -4,6 +4,7 @@ The entry "layout" is UTF-8 JSON: the trajectory's dict, in which each array, di
 tagged: `{"array": entry}`, `{"dict": [[key, value], ...]}` and `{"tuple": [...]}`.
 """
 
+import io
 import json
 import os
 import warnings
@@ -46,7 +47,9 @@ def save_npz(trajectory: Trajectory, file: BinaryIO) -> None:
 
     layout = json.dumps(encode(trajectory, "")).encode()
     entries |= {"layout": np.frombuffer(layout, np.uint8), "version": np.array(VERSION)}
-    np.savez_compressed(file, **entries)
+    archive = io.BytesIO()  # NumPy 1 leaves its zip file open if a write fails
+    np.savez_compressed(archive, **entries)
+    file.write(archive.getbuffer())
 
 
 def _joined(path: str, key: Any) -> str:
