@@ -5,6 +5,7 @@ from support.scripts import BOUNDED, NESTED, Player, identity
 import gym3x
 
 dm_env = pytest.importorskip("dm_env")
+pytest.importorskip("tree")
 test_utils = pytest.importorskip("dm_env.test_utils")
 absltest = pytest.importorskip("absl.testing.absltest")
 

@@ -82,7 +82,7 @@ def test_pettingzoos_checkers_pass(make):
     "make",
     [
         Relay,
-        lambda: mpe("simple_spread_v3"),
+        lambda: mpe("simple_spread_v4"),
         lambda: mpe("simple_speaker_listener_v4"),
         lambda: mpe("simple_speaker_listener_v4", continuous_actions=True),
     ],
@@ -134,7 +134,7 @@ def test_a_round_trip_keeps_who_leaves_and_why():
 
 
 def test_state_and_rendering():
-    inner = mpe("simple_spread_v3", render_mode="rgb_array")
+    inner = mpe("simple_spread_v4", render_mode="rgb_array")
     env = gym3x.ToPettingZooEnv(gym3x.FromPettingZooEnv(inner), render_mode="rgb_array")
     env.reset(seed=0)
     assert env.state_space == inner.state_space
