@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from gym3x.core.actions import as_array
 from gym3x.types import Real, TensorType, Tree, ValType, leaves, multimap
 from gym3x.types_np import Array
 
@@ -38,7 +39,7 @@ class FlatActions:
 
     def read(self, actions: Any, lead: tuple[int, ...]) -> Tree:
         """A learner's actions, whose leading axes are `lead`, as a batch of the env's."""
-        rows = np.asarray(actions.detach() if hasattr(actions, "detach") else actions)
+        rows = as_array(actions)
         if rows.shape != (*lead, self._width) and (self._width, rows.shape) != (1, lead):
             raise ValueError(
                 f"actions must have the shape {(*lead, self._width)}, not {rows.shape}"

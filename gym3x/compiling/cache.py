@@ -22,6 +22,7 @@ import platformdirs
 from numba.core import compiler, serialize, sigutils
 
 from gym3x.compiling.sources import hash_sources
+from gym3x.core.files import write_whole
 
 _LONGEST_WAIT = 90  # seconds, for another process's compile, before compiling regardless
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -81,13 +82,8 @@ class KernelCache:
             return
         payload = serialize.dumps(result._reduce())
         path = self._path(signature, result.codegen)
-        partial = path.with_suffix(f".{os.getpid()}.partial")
-        try:
-            partial.write_bytes(hashlib.sha256(payload).digest() + payload)
-            partial.replace(path)
-        except OSError:
-            with suppress(OSError):
-                partial.unlink()
+        with suppress(OSError), write_whole(path) as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
 
     def _fate(self) -> str:
         if self._sources is None:

@@ -30,6 +30,11 @@ def action_checker(space: ValType, num: int, path: str = "action") -> ActionChec
     return _TensorChecker(space, num, path).check
 
 
+def as_array(value: Any) -> Array:
+    """`np.asarray`, which also takes a CPU tensor that needs gradients."""
+    return np.asarray(value.detach() if hasattr(value, "detach") else value)
+
+
 def first_outside(space: TensorType, batch: Array) -> tuple[int, str] | None:
     """The first slot whose whole numbers leave the space's range, and how; or None."""
     low, high = space.eltype.low, space.eltype.high
@@ -90,7 +95,7 @@ class _TensorChecker:
 
     def _as_batch(self, ac: Any) -> Array:
         try:
-            batch = np.asarray(ac.detach() if hasattr(ac, "detach") else ac)
+            batch = as_array(ac)
         except (ValueError, TypeError) as error:
             raise type(error)(f"{self._path} cannot be read as an array: {error}") from None
         if self._shape[0] == 1 and batch.shape == self._space.shape:

@@ -33,12 +33,17 @@ class StatefulWrapper(Wrapper):
         return step or self._inner.observe()
 
     def act(self, ac: Tree) -> None:
-        self._inner.act(ac)
-        self._has_acted = True
-        self._unseen = step = self._inner.observe()
+        step = self._step_inner(ac)
         self.after_step(*step)
         if len(ended := step[2].nonzero()[0]):
             self.clear_slots(ended)
+
+    def _step_inner(self, ac: Tree) -> Step:
+        """Act, and keep the result for `observe`."""
+        self._inner.act(ac)
+        self._has_acted = True
+        self._unseen = step = self._inner.observe()
+        return step
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         self._unseen = None

@@ -57,9 +57,9 @@ class TimingEnv(Env):
         self._ob = multimap(self._blank, self.ob_space)
 
     def _blank(self, space: TensorType) -> Array:
-        blank = types_np.nearest_zeros(space, (self.num,))
+        blank: Array = types_np.nearest_zeros(space, (self.num,))
         blank.flags.writeable = False
-        return np.asarray(blank)
+        return blank
 
     def observe(self) -> Step:
         ob = self._ob

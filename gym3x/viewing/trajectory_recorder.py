@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.core.actions import action_checker
+from gym3x.core.actions import action_checker, as_array
 from gym3x.core.options import one_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree, multimap
@@ -60,9 +60,7 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
     def act(self, ac: Tree) -> None:
         self._check_action(ac)
         given = multimap(self._as_given, self.ac_space, ac)
-        self._inner.act(ac)
-        self._has_acted = True
-        self._unseen = rew, _, first = self._inner.observe()
+        rew, ob, first = self._step_inner(ac)
         self._put("act", given)
         self._put("reward", rew)
         self._lengths += 1
@@ -76,13 +74,12 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
                     n: getattr(endings, n)[row].item() for n in ("truncated", "known", "outcome")
                 }
                 self._cut(slot, types_np.take(endings.final_ob, [row]), finished=True, **flags)
-        self._put("ob", self._unseen[1])
+        self._put("ob", ob)
         self._save()
 
     def _as_given(self, space: TensorType, action: Any) -> Array:
         """A copy of the batch, in the caller's own dtype."""
-        array = np.asarray(action.detach() if hasattr(action, "detach") else action)
-        return array.reshape(self.num, *space.shape).copy()
+        return as_array(action).reshape(self.num, *space.shape).copy()
 
     def _note_present(self) -> None:
         self._put("ob", self.peek()[1])

@@ -70,14 +70,13 @@ class VideoRecorderWrapper(StatefulWrapper):
     def act(self, ac: Tree) -> None:
         is_recorded = self._episodes % self._every == 0
         frame = self._camera.picture(self._slot, self._tiles, ac) if is_recorded else None
-        self._inner.act(ac)
-        self._has_acted = self._has_begun = True
-        self._unseen = self._inner.observe()
+        first = self._step_inner(ac)[2]
+        self._has_begun = True
         try:
             if frame is not None:
                 self._write(as_picture(self._process_frame(frame), "a processed frame"))
         finally:
-            if self._unseen[2][self._slot]:
+            if first[self._slot]:
                 self._end_episode(is_finished=True)
 
     def _write(self, frame: Array) -> None:

@@ -72,10 +72,7 @@ class ViewerWrapper(StatefulWrapper):
         return self._display.is_watched
 
     def act(self, ac: Tree) -> None:
-        # StatefulWrapper.act, less its search of the whole batch for endings.
-        self._inner.act(ac)
-        self._has_acted = True
-        self._unseen = rew, _, first = self._inner.observe()
+        rew, _, first = self._step_inner(ac)  # one slot's ending needs no search of the batch
         self._stage.tally.add(rew.item(self._slot), first.item(self._slot))
         if perf_counter() >= self._next_look:
             self._attend(ac)
