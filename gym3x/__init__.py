@@ -4,8 +4,8 @@ import importlib
 from typing import Any
 
 from gym3x import testing, types, types_np
+from gym3x.common.call import call_func
 from gym3x.core.actions import action_checker
-from gym3x.core.call import call_func
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, chosen_slots
 from gym3x.core.tiling import tile_images

@@ -12,7 +12,7 @@ import cloudpickle
 import gymnasium
 
 from gym3x.adapters.gym_batch import GymBatch
-from gym3x.core.cores import usable_cores
+from gym3x.common.cores import usable_cores
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number
 from gym3x.runners.pool import PoolEnv

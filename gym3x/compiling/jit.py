@@ -1,9 +1,11 @@
-"""The two decorators that compile game code, so that Numba's options stand in one place."""
+"""The decorators that compile game code, so that Numba's options stand in one place."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
 
 from gym3x.compiling.cache import KernelCache
 
@@ -18,12 +20,39 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "_nrt": False,  # no allocation, and so no reference counting
 }
+_ANNOTATED = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that only kernels call, and merge it into each of them."""
     compile_helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(Function, compile_helper(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call, for the number types in its annotations.
+
+    Left alone, Numba compiles it again for each constant and each integer width that it is given.
+    """
+    if not COMPILED:
+        return function
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    parameters = inspect.signature(function, eval_str=True).parameters
+    declared = {name: _ANNOTATED.get(value.annotation) for name, value in parameters.items()}
+    template_for = dispatcher.get_call_template
+
+    def template_as_declared(given: Any, keywords: Any) -> Any:
+        given = [declared[name] or types.unliteral(kind) for name, kind in zip(declared, given)]
+        keywords = {name: declared[name] or kind for name, kind in keywords.items()}
+        return template_for(tuple(given), keywords)
+
+    dispatcher.get_call_template = template_as_declared
+    return cast(Function, dispatcher)
+
+
+def merged(function: Function) -> Function:
+    """Paste a function into its callers. Only so can it return a view, as nothing is counted."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

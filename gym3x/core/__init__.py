@@ -1,1 +1,1 @@
-"""The protocol, and the checks and helpers that every env shares. Needs NumPy alone."""
+"""The protocol, and the checks that every env shares. Needs NumPy alone."""

@@ -4,7 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def finite_number(name: str, value: Any, least: float = 0.0, most: float = math.
     """`value` as a finite float from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not (least <= float(value) <= most and math.isfinite(value)):
+    if not (least <= cast(float, value) <= most and math.isfinite(value)):
         span = (
             f"finite and at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
         )
@@ -48,6 +48,11 @@ def one_of(name: str, value: Any, known: Iterable[str]) -> str:
 def describe_unknown(name: str, value: Any, known: Iterable[str]) -> str:
     """An error message that offers the nearest known words, then all of them."""
     known = list(known)
-    nearest = difflib.get_close_matches(str(value), known)
+    by_lower_case = {word.lower(): word for word in known}
+    wanted = str(value).lower()
+    close = (
+        [wanted] if wanted in by_lower_case else difflib.get_close_matches(wanted, by_lower_case)
+    )
+    nearest = [by_lower_case[word] for word in close]
     hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
     return f"Unknown {name} {value!r}.{hint} Known: {', '.join(known) or 'none'}."

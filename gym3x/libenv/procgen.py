@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from gym3x.common.procgen_interface import COMBOS, GAMES, check_levels, game_names, one_seed
 from gym3x.core.options import flag, one_of, whole_number
-from gym3x.core.procgen_interface import COMBOS, game_names, one_seed
 from gym3x.libenv.options import INT32_MAX
 from gym3x.libenv.procgen_binary import ASSETS_FOLDER, LIBRARY_FOLDER, check_assets, find_procgen
 from gym3x.libenv.procgen_env import ProcgenBinaryEnv, as_rand_seed
@@ -16,10 +16,6 @@ from gym3x.libenv.procgen_states import with_checksum
 
 __all__ = ["GAMES", "ProcgenBinaryEnv", "make_procgen", "with_checksum"]
 
-GAMES = (
-    "bigfish", "bossfight", "caveflyer", "chaser", "climber", "coinrun", "dodgeball", "fruitbot",
-    "heist", "jumper", "leaper", "maze", "miner", "ninja", "plunder", "starpilot",
-)  # fmt: skip
 _EXPLORATION_LEVELS = {
     "caveflyer": 1259048185,
     "climber": 1561126160,
@@ -96,23 +92,11 @@ def make_procgen(
 
 
 def _levels(games: list[str], mode: str, count: int | None, start: int | None) -> dict[str, int]:
-    number, offered_by = _MODES[one_of("distribution_mode", mode, _MODES)]
-    for game in games:
-        if game not in offered_by:
-            modes = ", ".join(name for name in _MODES if game in _MODES[name][1])
-            raise ValueError(f"{game} has no distribution_mode {mode!r}, only {modes}")
+    offered = {game: [name for name in _MODES if game in _MODES[name][1]] for game in games}
+    count, start = check_levels(offered, mode, count, start)
     if mode == "exploration":
-        if count is not None or start is not None or len(games) > 1:
-            raise ValueError(
-                "distribution_mode 'exploration' is one fixed level of one game, so it takes no "
-                "num_levels, start_level or list of games"
-            )
         count, start = 1, _EXPLORATION_LEVELS[games[0]]
-    count = whole_number("num_levels", 0 if count is None else count, 0, INT32_MAX)
-    start = whole_number("start_level", 0 if start is None else start, 0, INT32_MAX)
-    if start + count > INT32_MAX + 1:
-        raise ValueError(f"start_level + num_levels must be at most 2**31, not {start + count}")
-    return {"distribution_mode": number, "num_levels": count, "start_level": start}
+    return {"distribution_mode": _MODES[mode][0], "num_levels": count, "start_level": start}
 
 
 def _flags(**flags: Any) -> dict[str, bool]:

@@ -1,7 +1,7 @@
 """Procgen's binary as an env. `procgen.make_procgen` checks the options that it is given."""
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
+from gym3x.common.procgen_interface import ProcgenKeys
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number
-from gym3x.core.procgen_interface import COMBOS, action_for_keys
 from gym3x.libenv.env import CEnv
 from gym3x.libenv.procgen_states import check_fits, with_checksum
 from gym3x.types import DictType, Tree
@@ -31,7 +31,7 @@ def as_rand_seed(seed: int) -> int:
     return (seed + 2**31) % 2**32 - 2**31
 
 
-class ProcgenBinaryEnv(CEnv):
+class ProcgenBinaryEnv(ProcgenKeys, CEnv):
     """Observes `{"rgb": uint8 (64, 64, 3)}` and takes one of 15 actions.
 
     The binary shows neither an episode's last frame nor why it ended, so endings are unknown.
@@ -95,14 +95,6 @@ class ProcgenBinaryEnv(CEnv):
         for slot, state in enumerate(states):
             self._load(slot, bytes(state))
         return [None] * self.num
-
-    def get_combos(self) -> list[tuple[str, ...]]:
-        """The keys that stand for each action."""
-        return list(COMBOS)
-
-    def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Array]:
-        """For each set of held keys, the action with the longest combination among them."""
-        return [action_for_keys(held) for held in keys_list]
 
     def __repr__(self) -> str:
         return f"ProcgenBinaryEnv({self._options['env_name']!r}, num={self.num})"

@@ -14,10 +14,10 @@ import cloudpickle
 import numpy as np
 
 from gym3x import types_np
-from gym3x.core.cores import usable_cores
+from gym3x.common.cores import usable_cores
+from gym3x.common.lending import Lender
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
-from gym3x.core.lending import Lender
 from gym3x.core.options import whole_number
 from gym3x.runners import link, system
 from gym3x.runners.banks import Layout

@@ -10,7 +10,7 @@ import time
 import weakref
 from contextlib import suppress
 
-from gym3x.core.cores import SHARE_VARIABLE, usable_cores
+from gym3x.common.cores import SHARE_VARIABLE, usable_cores
 from gym3x.runners import link, system
 
 _FINISH_SECONDS = 2.0  # for a step in progress, before it is interrupted

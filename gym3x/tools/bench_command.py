@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from gym3x.core.call import find_func
+from gym3x.common.call import find_func
+from gym3x.common.plotting import new_plot
 from gym3x.core.env import Env
 from gym3x.core.options import one_of, whole_number
-from gym3x.core.plotting import new_plot
 from gym3x.runners.pool import PoolEnv
 from gym3x.runners.split import even_shares
 from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar, whole_numbers

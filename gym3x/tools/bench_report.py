@@ -16,7 +16,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gym3x.core.cores import usable_cores
+from gym3x.common.cores import usable_cores
 from gym3x.tools.bench import Measurement
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gym3x.core.call import find_func
+from gym3x.common.call import find_func
 from gym3x.testing.learner_check import check_learner, probes_for
 from gym3x.tools.arguments import plain_errors
 

@@ -4,7 +4,7 @@ import textwrap
 
 import typer
 
-from gym3x.core.call import find_func
+from gym3x.common.call import find_func
 from gym3x.tools.arguments import TAKES_ENV_OPTIONS
 from gym3x.tools.bench_command import bench
 from gym3x.tools.check_command import check

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from gym3x.core.call import find_func
+from gym3x.common.call import find_func
+from gym3x.common.policies import Policy, random_policy
 from gym3x.core.env import Env
 from gym3x.core.options import describe_unknown, whole_number
-from gym3x.core.policies import Policy, random_policy
 from gym3x.core.wrapper import unwrap
 from gym3x.tools.registry import ANY_FUNCTION, find_entry, make
 

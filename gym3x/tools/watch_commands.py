@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 import gym3x
-from gym3x.core.call import find_func
+from gym3x.common.call import find_func
+from gym3x.common.policies import Player
 from gym3x.core.options import finite_number, whole_number
-from gym3x.core.policies import Player
 from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar
 from gym3x.tools.registry import find_entry
 from gym3x.tools.subject import Subject

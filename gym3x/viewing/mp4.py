@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from gym3x.core.extras import needs_extra
+from gym3x.common.extras import needs_extra
 from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.types_np import Array
 

@@ -3,7 +3,7 @@
 import os
 import weakref
 
-from gym3x.core.extras import needs_extra
+from gym3x.common.extras import needs_extra
 from gym3x.viewing.display import Display, NoWindowError
 from gym3x.viewing.keys import BY_SCANCODE, UNKNOWN
 from gym3x.viewing.screen import Screen, compose

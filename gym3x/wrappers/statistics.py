@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.core.files import write_whole
+from gym3x.common.files import write_whole
 from gym3x.core.options import finite_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array

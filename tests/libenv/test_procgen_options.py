@@ -22,7 +22,7 @@ from gym3x.libenv.procgen import make_procgen
         ({"num_levels": 200.0}, "num_levels must be a whole number"),
         ({"num_levels": True}, "num_levels must be a whole number"),
         ({"start_level": -1}, "start_level must be from 0"),
-        ({"start_level": 2**31 - 1, "num_levels": 2}, r"at most 2\*\*31"),
+        ({"start_level": 2**31 - 2, "num_levels": 2}, "num_levels must be from 0 to 1"),
         ({"num_threads": -1}, "num_threads must be from 0"),
         ({"debug_mode": "on"}, "debug_mode must be a whole number"),
         ({"center_agent": "false"}, "center_agent must be True or False"),

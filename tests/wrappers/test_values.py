@@ -6,6 +6,7 @@ from support.envs import WalkEnv
 from support.helpers import assert_same, play
 
 import gym3x
+from gym3x.common.spinning import spin
 from gym3x.testing import IdentityEnv, TimingEnv
 from gym3x.types import Discrete, Real, TensorType
 
@@ -116,7 +117,7 @@ def test_the_profile_accounts_for_all_the_time():
     env = gym3x.ProfileWrapper(TimingEnv(num=4, cpu_seconds=0.001, delay_seconds=0.002))
     for _ in range(3):
         env.observe()
-        gym3x.core.spinning.spin(0.001)
+        spin(0.001)
         env.act(None)
     report = env.report()
     assert (report.calls, report.slot_steps) == ({"observe": 3, "act": 3}, 12)

@@ -3,18 +3,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from gym3x.common.procgen_interface import GAMES
+
 if TYPE_CHECKING:
     from gym3x.games.arcade.env import ArcadeEnv, ProcgenGym3Env, make_arcade
 
 __all__ = ["GAMES", "ArcadeEnv", "ProcgenGym3Env", "make_arcade"]
-
-_FAMILIES = {
-    "platforms": "climber coinrun jumper ninja",
-    "mazes": "chaser heist maze miner",
-    "shooters": "bossfight caveflyer dodgeball starpilot",
-    "traffic": "bigfish fruitbot leaper plunder",
-}
-GAMES = tuple(sorted(" ".join(_FAMILIES.values()).split()))
 
 
 def __getattr__(name: str) -> Any:

@@ -1,18 +1,18 @@
 """The arcade env: checks options, holds the arrays and calls the kernel."""
 
 import inspect
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym3x.common.lending import OutputArrays
+from gym3x.common.procgen_interface import ProcgenKeys, one_seed
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
-from gym3x.core.lending import OutputArrays
 from gym3x.core.options import flag, one_of, whole_number
-from gym3x.core.procgen_interface import COMBOS, action_for_keys, one_seed
 from gym3x.core.seeding import stream_keys
 from gym3x.games.arcade import options as checks
 from gym3x.games.arcade import staging
@@ -32,7 +32,7 @@ MOST_SLOTS = 2**16
 _SLOTS_A_THREAD = 8  # fewer are not worth sharing
 
 
-class ArcadeEnv(Env):
+class ArcadeEnv(ProcgenKeys, Env):
     """Procedurally generated games, seen as `{"rgb": uint8 (64, 64, 3)}`, with 15 actions.
 
     It takes `ProcgenGym3Env`'s arguments. The rules, levels and art are gym3x's own, so its scores
@@ -210,14 +210,6 @@ class ArcadeEnv(Env):
             for saver, saved in zip(self._savers, by_game):
                 saver.restore(self._batch, saved)
         return [None] * self.num
-
-    def get_combos(self) -> list[tuple[str, ...]]:
-        """The keys that stand for each action."""
-        return list(COMBOS)
-
-    def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Array]:
-        """For each set of held keys, the action with the longest combination among them."""
-        return [action_for_keys(held) for held in keys_list]
 
     def close(self) -> None:
         self._crew.rest()

@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.core.cores import usable_cores
-from gym3x.core.options import one_of, whole_number
-from gym3x.core.procgen_interface import game_names
-from gym3x.games.arcade.engine.layout import LEVELS, MOST_QUEUED
+from gym3x.common.cores import usable_cores
+from gym3x.common.procgen_interface import LEVELS, check_levels, game_names
+from gym3x.core.options import whole_number
+from gym3x.games.arcade.engine.layout import MOST_QUEUED
 from gym3x.games.arcade.game import Game, load_game
-from gym3x.games.arcade.rules.world import MODES
-
-EXPLORATION = "exploration"
 
 
 def find_games(env_name: str | Game, num: int) -> tuple[Game, ...]:
@@ -27,17 +24,10 @@ def find_levels(
     games: Sequence[Game], mode: str, num_levels: int | None, start_level: int | None
 ) -> tuple[str, int, int]:
     """The mode that is played, the first level and the number of levels."""
-    one_of("distribution_mode", mode, [*MODES, EXPLORATION])
-    for game in games:
-        if mode not in game.mode_names:
-            offered = ", ".join(game.mode_names)
-            raise ValueError(f"{game.name} has no distribution_mode {mode!r}, only {offered}")
-    if mode == EXPLORATION:
-        if (num_levels, start_level) != (None, None) or len(games) > 1:
-            raise ValueError(f"{mode} plays one level: pass no num_levels, start_level or list")
+    offered = {game.name: game.mode_names for game in games}
+    count, start = check_levels(offered, mode, num_levels, start_level)
+    if mode == "exploration":
         return "hard", games[0].exploration_level or 0, 1
-    start = 0 if start_level is None else whole_number("start_level", start_level, 0, LEVELS - 1)
-    count = 0 if num_levels is None else whole_number("num_levels", num_levels, 0, LEVELS - start)
     return (mode, start, count) if count else (mode, 0, LEVELS)
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym3x.common.procgen_interface import LEVELS
 from gym3x.compiling.jit import Record
 from gym3x.core.options import one_of, whole_number
 from gym3x.games.arcade.engine import search
-from gym3x.games.arcade.engine.layout import LEVELS, SLOT
+from gym3x.games.arcade.engine.layout import SLOT
 from gym3x.games.arcade.game import Game, load_game
 from gym3x.games.arcade.rules.world import MOST_SIDE, PLAYING, WON, WORLD
 from gym3x.games.arcade.staging import bare_stage

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym3x.common.lending import OutputArrays
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
-from gym3x.core.lending import OutputArrays
 from gym3x.core.options import flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random, stream_keys
 from gym3x.games.arena import layout, observations, rules, saving

@@ -1,6 +1,5 @@
 """Teams and reward functions as users write them, checked and turned into the kernel's recruits."""
 
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from gym3x.core.options import describe_unknown, one_of
+from gym3x.core.options import finite_number, one_of
 from gym3x.games.arena.balance import ITEM_NAMES, ITEMS
 from gym3x.games.arena.layout import RANDOM_ITEM, RECRUIT, REWARD_KEYS, SLOTS, TEAM_SIZE
 from gym3x.games.arena.rewards import DEFAULT_REWARDS
@@ -95,7 +94,7 @@ def _slots(name: str, slots: Any) -> tuple[str | None, ...]:
         raise TypeError(f"{name} must be a list of {SLOTS} item names or None, not {slots!r}")
     if len(slots) != SLOTS:
         raise ValueError(f"{name} must have {SLOTS} entries, with None for no item, not {slots!r}")
-    return tuple(None if item is None else _known(f"{name} item", item, ITEMS) for item in slots)
+    return tuple(None if item is None else one_of(f"{name} item", item, ITEMS) for item in slots)
 
 
 def _weights(name: str, weights: Any) -> RewardFunction:
@@ -105,23 +104,10 @@ def _weights(name: str, weights: Any) -> RewardFunction:
         raise TypeError(f"{name} must be a dict from reward keys to numbers, not {weights!r}")
     checked = {}
     for key, weight in weights.items():
-        _known(f"{name} key", key, DEFAULT_REWARDS)
-        least, most = _WEIGHT_RANGES.get(key, (-MOST_WEIGHT, MOST_WEIGHT))
-        if isinstance(weight, bool) or not isinstance(weight, numbers.Real):
-            raise TypeError(f"{name}[{key!r}] must be a number, not {weight!r}")
-        if weight < least or not weight <= most:
-            raise ValueError(f"{name}[{key!r}] must be from {least:g} to {most:g}, not {weight}")
-        checked[key] = float(weight)
+        one_of(f"{name} key", key, DEFAULT_REWARDS)
+        limits = _WEIGHT_RANGES.get(key, (-MOST_WEIGHT, MOST_WEIGHT))
+        checked[key] = finite_number(f"{name}[{key!r}]", weight, *limits)
     return MappingProxyType(checked)
-
-
-def _known(name: str, word: Any, known: Mapping[str, Any]) -> str:
-    if isinstance(word, str) and word in known:
-        return word
-    for right in known:  # the usual search would miss a name in capitals
-        if right.lower() == str(word).lower():
-            raise ValueError(f"Unknown {name} {word!r}. Did you mean {right!r}?")
-    raise ValueError(describe_unknown(name, word, known))
 
 
 def _color(name: str, color: Any) -> int:

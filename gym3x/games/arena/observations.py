@@ -23,8 +23,17 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.movement import TINY, ground_height, to_focus
-from gym3x.games.kit.lanes import LANES, Floats, Pack, as_rows, lanes, packs, put_rows, where
-from gym3x.games.kit.lanes_math import one_if
+from gym3x.games.kit.lanes import (
+    LANES,
+    Floats,
+    Pack,
+    as_rows,
+    lanes,
+    one_if,
+    packs,
+    put_rows,
+    where,
+)
 from gym3x.types_np import Array
 
 # What is 1 in an observation

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.common.policies import Player, Policy
 from gym3x.core.actions import action_checker
-from gym3x.core.policies import Player, Policy
 from gym3x.games.haxball.actions import AFRESH
 from gym3x.games.haxball.env import HaxballEnv
 from gym3x.games.haxball.settings import TICKS_A_SECOND

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gym3x.core.lending import OutputArrays
+from gym3x.common.lending import OutputArrays
 from gym3x.core.options import one_of, whole_number
 from gym3x.games.haxball import observations
 from gym3x.games.haxball.picture import Painter

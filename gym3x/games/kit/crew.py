@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from gym3x.common.cores import usable_cores
 from gym3x.compiling.jit import COMPILED, specialise
-from gym3x.core.cores import usable_cores
 from gym3x.core.options import whole_number
 from gym3x.games.kit.board import new_board
 from gym3x.types_np import Array

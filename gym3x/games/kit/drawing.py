@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
+from gym3x.common.fonts import font
 from gym3x.compiling.jit import Record, inlined, kernel
-from gym3x.core.fonts import font
 from gym3x.games.kit.lanes import record
 from gym3x.types_np import Array
 

@@ -57,6 +57,16 @@ def where(flags: Any, if_true: Floats, if_false: Floats) -> Floats:
     return np.where(flags, if_true, if_false)
 
 
+def one_if(flags: Any) -> Floats:
+    """1.0 in the lanes where `flags` is true, and 0.0 in the others."""
+    return np.where(flags, 1.0, 0.0)
+
+
+def clip(values: Floats, low: Floats, high: Floats) -> Floats:
+    """Like `np.minimum` and `np.maximum` on packs, it is not meant for NaN."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def as_rows(a: Floats, b: Floats, c: Floats, d: Floats, limit: float) -> Any:
     """For each lane of a pack, the float32 row (a, b, c, d), clipped to ±limit. NaN is -limit."""
     rows = np.stack([np.broadcast_to(column, PACK) for column in (a, b, c, d)], axis=1)

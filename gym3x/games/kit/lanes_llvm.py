@@ -77,7 +77,7 @@ def _define_operators() -> None:
     for name, emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
         for form in (name, f"i{name}"):
             define(getattr(operator, form), floats, floats, floats)(getattr(emitter, emit))
-    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
         define(getattr(operator, name), flags, floats, floats)(
             lambda builder, a, b, symbol=symbol: builder.fcmp_ordered(symbol, a, b)
         )
@@ -119,15 +119,33 @@ def _within(builder: Any, members: Any, at: Any) -> Any:
     return builder.icmp_unsigned("==", shared, bits)
 
 
+@define(lanes.one_if, floats, flags)
+def _one_if(builder: Any, condition: Any) -> Any:
+    return builder.select(condition, _FLOATS([1.0] * PACK), _FLOATS([0.0] * PACK))
+
+
+@define(np.minimum, floats, floats, floats)
+def _minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@define(np.maximum, floats, floats, floats)
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@define(lanes.clip, floats, floats, floats, floats)
+def _clip(builder: Any, values: Any, low: Any, high: Any) -> Any:
+    return _minimum(builder, _maximum(builder, values, low), high)
+
+
 @define(lanes.as_rows, rows, floats, floats, floats, floats, types.float32)
 def _as_rows(builder: Any, *arguments: Any) -> Any:
     *columns, limit = arguments
     high, low = _splat(builder, limit), _splat(builder, builder.fneg(limit))
 
     def narrow(column: Any) -> Any:
-        value = builder.fptrunc(column, _SINGLES)
-        value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
-        return builder.select(builder.fcmp_ordered("<", value, high), value, high)
+        return _clip(builder, builder.fptrunc(column, _SINGLES), low, high)
 
     a, b, c, d = map(narrow, columns)
     ab, cd = (_shuffle(builder, x, y, range(2 * PACK)) for x, y in ((a, b), (c, d)))

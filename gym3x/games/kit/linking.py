@@ -1,6 +1,5 @@
-"""Keep compiles short: helpers that compile once, and kernels that call others by address."""
+"""Kernels that call others by address, so that an engine and its games compile apart."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -9,36 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from gym3x.compiling.jit import _OPTIONS, COMPILED, Function, Record
+from gym3x.compiling.jit import COMPILED, Record
 
-_ANNOTATED = {int: types.int64, float: types.float64, bool: types.boolean}
 _interpreted: dict[int, Callable[[Any], None]] = {}
-
-
-def helper(function: Function) -> Function:
-    """Compile a function that only kernels call, for the number types in its annotations.
-
-    Left alone, Numba compiles it again for each constant and each integer width that it is given.
-    """
-    if not COMPILED:
-        return function
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-    parameters = inspect.signature(function, eval_str=True).parameters
-    declared = {name: _ANNOTATED.get(value.annotation) for name, value in parameters.items()}
-    template_for = dispatcher.get_call_template
-
-    def template_as_declared(given: Any, keywords: Any) -> Any:
-        given = [declared[name] or types.unliteral(kind) for name, kind in zip(declared, given)]
-        keywords = {name: declared[name] or kind for name, kind in keywords.items()}
-        return template_for(tuple(given), keywords)
-
-    dispatcher.get_call_template = template_as_declared
-    return cast(Function, dispatcher)
-
-
-def merged(function: Function) -> Function:
-    """Paste a function into its callers. Only so can it return a view, as nothing is counted."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def address_of(kernel: Callable[[Any], None], example: Record) -> int:

@@ -52,7 +52,7 @@ def test_the_maker_lists_its_options():
         ({"num": 2**16 + 1}, "num must be from 1 to 65536"),
         ({"distribution_mode": "extreme"}, "maze has no distribution_mode 'extreme'"),
         ({"distribution_mode": "hrad"}, "Did you mean 'hard'"),
-        ({"distribution_mode": "exploration", "num_levels": 5}, "plays one level"),
+        ({"distribution_mode": "exploration", "num_levels": 5}, "one fixed level"),
         ({"num_levels": -1}, "num_levels must be"),
         ({"num_levels": 9, "start_level": 2**31 - 5}, "num_levels must be from 0 to 4"),
         ({"center_agent": "no"}, "center_agent must be True or False"),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.common.procgen_interface import LEVELS
+from gym3x.compiling.jit import Record, helper, inlined, kernel
 from gym3x.games.arcade.engine.layout import (
     FRAME_BYTES,
-    LEVELS,
     OB_SIZE,
     SEQUENTIAL_STRIDE,
     Batch,
@@ -17,7 +17,6 @@ from gym3x.games.arcade.engine.play import advance, begin
 from gym3x.games.arcade.engine.renderer import draw_observation
 from gym3x.games.arcade.rules.world import PLAYING, WON
 from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
-from gym3x.games.kit.linking import helper
 from gym3x.games.kit.streams import random_bits
 from gym3x.games.kit.tasks import OBSERVE, RESTART, STEP
 from gym3x.types_np import Array

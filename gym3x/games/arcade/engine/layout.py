@@ -9,7 +9,6 @@ from gym3x.types_np import Array
 OB_SIZE, PICTURE_SIZE = 64, 512  # pixels a side
 FRAME_BYTES = OB_SIZE * OB_SIZE * 3
 MOST_QUEUED = 256
-LEVELS = 2**31 - 1
 SEQUENTIAL_STRIDE = 997
 
 SPEEDOMETER = ENTITY_KINDS  # one more sprite, which no entity has

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym3x.compiling.jit import Record
+from gym3x.compiling.jit import Record, helper
 from gym3x.games.arcade.engine.layout import Stage
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, entities, remove, set_of
 from gym3x.games.arcade.rules.chance import any_look
@@ -16,7 +16,7 @@ from gym3x.games.arcade.rules.world import (
     WORLD,
     World,
 )
-from gym3x.games.kit.linking import call_at, helper
+from gym3x.games.kit.linking import call_at
 from gym3x.games.kit.streams import random_bits
 
 _BLANK = np.zeros(1, WORLD)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.compiling.jit import Record, helper, inlined, kernel
 from gym3x.games.arcade.engine.layout import (
     BACKDROP_SPAN,
     OB_SIZE,
@@ -33,7 +33,6 @@ from gym3x.games.arcade.rules.world import (
     World,
 )
 from gym3x.games.kit import pixels as vectors
-from gym3x.games.kit.linking import helper
 from gym3x.games.kit.pixels import NARROW, WIDE
 from gym3x.games.kit.scratch import scratch
 from gym3x.types_np import Array

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, kernel
+from gym3x.compiling.jit import Record, helper, kernel
 from gym3x.games.arcade.engine.layout import Stage
 from gym3x.games.arcade.engine.play import advance, begin
 from gym3x.games.arcade.rules import grid
 from gym3x.games.arcade.rules.bodies import entities
 from gym3x.games.arcade.rules.world import GONE, PINNED, World
 from gym3x.games.kit.lanes import record
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 OUTCOME = record(("distance", "f8"), ("situation", "i8"))

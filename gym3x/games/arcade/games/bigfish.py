@@ -1,13 +1,12 @@
 """Eat smaller fish to grow, and keep clear of wider ones."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures
 from gym3x.games.arcade.art.sprite import Sprite
 from gym3x.games.arcade.game import Game, Hints, Mode
 from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.world import OWN_KIND, PLAYER, PLAYING, Entity, World, by_mode
-from gym3x.games.kit.linking import helper
 
 FISH = OWN_KIND
 SPEED, MEALS, ARRIVAL_CHANCE = 0.41, 30, 0.1

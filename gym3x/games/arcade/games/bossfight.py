@@ -2,7 +2,7 @@
 
 import math
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items
 from gym3x.games.arcade.art.sprite import Sprite
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -10,7 +10,6 @@ from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.motion import FIRE, MOVES, TURNS
 from gym3x.games.arcade.rules.world import BLAST, OWN_KIND, PLAYER, Entity, World, by_mode
-from gym3x.games.kit.linking import helper
 
 BOSS, SHIELD, ROCK, SHOT, ENEMY_SHOT, DEFLECTED = range(OWN_KIND, OWN_KIND + 6)
 LETHAL = set_of(BOSS, ROCK, ENEMY_SHOT)

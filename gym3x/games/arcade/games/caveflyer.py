@@ -1,6 +1,6 @@
 """Fly a ship with thrust and drag through a cave to the exit."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -8,7 +8,6 @@ from gym3x.games.arcade.rules import bodies, caves, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.motion import FIRE, MOVES, TURNS
 from gym3x.games.arcade.rules.world import EMPTY, MEMORY, OWN_KIND, PLAYER, WALL, World
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 EXIT, SHOT, ROCK, TARGET, SAUCER = range(OWN_KIND, OWN_KIND + 5)

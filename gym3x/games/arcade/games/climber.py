@@ -1,13 +1,12 @@
 """Climb a shaft of ledges and collect every gem, dodging the wasps."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
 from gym3x.games.arcade.rules import bodies, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.world import EMPTY, OWN_KIND, PLAYER, TURF, WALL, World, by_mode
-from gym3x.games.kit.linking import helper
 
 GEM, WASP = range(OWN_KIND, OWN_KIND + 2)
 GRIP, JUMP = 0.5, 1.5

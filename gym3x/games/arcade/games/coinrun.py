@@ -1,6 +1,6 @@
 """Run right, over steps and pits, past saws and walkers, to the coin."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -17,7 +17,6 @@ from gym3x.games.arcade.rules.world import (
     WALL,
     World,
 )
-from gym3x.games.kit.linking import helper
 
 COIN, SAW, WALKER = range(OWN_KIND, OWN_KIND + 3)
 LETHAL = set_of(SAW, WALKER)

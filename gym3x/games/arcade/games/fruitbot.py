@@ -1,6 +1,6 @@
 """Steer a rising robot through gaps in live fences, taking fruit and leaving snacks."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -19,7 +19,6 @@ from gym3x.games.arcade.rules.world import (
     World,
     by_mode,
 )
-from gym3x.games.kit.linking import helper
 
 FRUIT, SNACK, SWITCH, KEY = range(OWN_KIND, OWN_KIND + 4)
 FOODS = set_of(FRUIT, SNACK)

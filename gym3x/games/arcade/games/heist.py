@@ -1,6 +1,6 @@
 """Collect keys to open the locks that stand between you and the gem."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -8,7 +8,6 @@ from gym3x.games.arcade.rules import bodies, chance, grid, mazes, motion
 from gym3x.games.arcade.rules.bodies import NOBODY, set_of
 from gym3x.games.arcade.rules.motion import TURNS
 from gym3x.games.arcade.rules.world import EMPTY, OWN_KIND, OWN_TILE, PLAYER, WALL, World
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 GEM, KEY, HELD_KEY = range(OWN_KIND, OWN_KIND + 3)

@@ -2,7 +2,7 @@
 
 import math
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, effects, items, terrain
 from gym3x.games.arcade.art.effects import BAR_STEPS
 from gym3x.games.arcade.art.pen import YELLOW
@@ -22,7 +22,6 @@ from gym3x.games.arcade.rules.world import (
     WALL,
     World,
 )
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 CARROT, DIAL, RANGE_BAR = range(OWN_KIND, OWN_KIND + 3)

@@ -2,7 +2,7 @@
 
 import math
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -10,7 +10,6 @@ from gym3x.games.arcade.rules import bodies, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import NOBODY, entities, set_of
 from gym3x.games.arcade.rules.motion import DOWN, IDLE, LEFT, RIGHT, TURNS, UP
 from gym3x.games.arcade.rules.world import EASY, EMPTY, OWN_KIND, OWN_TILE, PLAYER, World, by_mode
-from gym3x.games.kit.linking import helper
 
 CAR, LOG = range(OWN_KIND, OWN_KIND + 2)
 ROAD, WATER, FINISH = range(OWN_TILE, OWN_TILE + 3)
@@ -57,8 +56,7 @@ def _hop(w: World) -> None:
     """`w.jumps` counts the steps that are left of a hop."""
     p = w.player
     if w.jumps == 0:
-        dx = motion.pressed_x(w)
-        dy = 0 if dx else motion.pressed_y(w)
+        dx, dy = motion.pressed_way(w)
         p.vx, p.vy = dx / HOP_STEPS, dy / HOP_STEPS
         if dx or dy:
             w.jumps, p.pose = HOP_STEPS, motion.heading_of(dx, dy)

@@ -28,7 +28,8 @@ def generate(w: World) -> None:
 @kernel
 def step(w: World) -> None:
     p = w.player
-    dx, dy = motion.grid_move(w)
+    dx, dy = motion.pressed_way(w)
+    motion.face(p, dx)
     if not grid.is_solid(w, int(p.x) + dx, int(p.y) + dy):
         p.x, p.y = p.x + dx, p.y + dy
     if bodies.collect(w, 1 << CHEESE):

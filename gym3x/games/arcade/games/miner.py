@@ -1,6 +1,6 @@
 """Dig for diamonds under falling boulders, then leave by the door."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -8,7 +8,6 @@ from gym3x.games.arcade.rules import bodies, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.motion import DOWN, IDLE, LEFT, RIGHT, UP
 from gym3x.games.arcade.rules.world import EMPTY, GONE, OWN_KIND, OWN_TILE, PLAYER, WALL, World
-from gym3x.games.kit.linking import helper
 
 DOOR, DIAMOND = range(OWN_KIND, OWN_KIND + 2)
 DIRT, BOULDER, FALLING_BOULDER = range(OWN_TILE, OWN_TILE + 3)
@@ -80,7 +79,8 @@ def _disturb(w: World, row: int) -> None:
 @helper
 def _dig(w: World) -> None:
     p = w.player
-    dx, dy = motion.grid_move(w)
+    dx, dy = motion.pressed_way(w)
+    motion.face(p, dx)
     x, y = int(p.x) + dx, int(p.y) + dy
     if dx and grid.tile(w, x, y) == BOULDER and _is_free(w, x + dx, y):
         w.tiles[y, x], w.tiles[y, x + dx] = EMPTY, BOULDER

@@ -1,6 +1,6 @@
 """Leap from ledge to ledge over lava, with charged jumps, to the mushroom."""
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, effects, items, terrain
 from gym3x.games.arcade.art.effects import BAR_STEPS
 from gym3x.games.arcade.art.pen import YELLOW
@@ -19,7 +19,6 @@ from gym3x.games.arcade.rules.world import (
     World,
     by_mode,
 )
-from gym3x.games.kit.linking import helper
 
 MUSHROOM, BOMB, STAR, METER = range(OWN_KIND, OWN_KIND + 4)
 LETHAL = set_of(BOMB, BLAST)

@@ -2,7 +2,7 @@
 
 import math
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items
 from gym3x.games.arcade.art.effects import BAR_STEPS
 from gym3x.games.arcade.art.pen import GREEN, ORANGE
@@ -11,7 +11,6 @@ from gym3x.games.arcade.game import Game, Mode
 from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
 from gym3x.games.arcade.rules.world import EASY, GONE, OWN_KIND, PLAYER, Entity, World, by_mode
-from gym3x.games.kit.linking import helper
 
 ENEMY, FRIEND, BALL, BARRIER, WANTED, TIME_BAR, SCORE_BAR = range(OWN_KIND, OWN_KIND + 7)
 SHIPS = set_of(ENEMY, FRIEND)

@@ -2,7 +2,7 @@
 
 import math
 
-from gym3x.compiling.jit import kernel
+from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items
 from gym3x.games.arcade.art.sprite import Sprite
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -19,7 +19,6 @@ from gym3x.games.arcade.rules.world import (
     World,
     by_mode,
 )
-from gym3x.games.kit.linking import helper
 
 SHOT, ENEMY_SHOT, FIGHTER, DART, TURRET, METEOR, CLOUD, FINISH = range(OWN_KIND, OWN_KIND + 8)
 SHOOTABLE = set_of(FIGHTER, DART, TURRET, METEOR)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gym3x.compiling.jit import helper, merged
 from gym3x.games.arcade.rules.chance import level_look
 from gym3x.games.arcade.rules.world import (
     BEHIND,
@@ -17,7 +18,6 @@ from gym3x.games.arcade.rules.world import (
     Entity,
     World,
 )
-from gym3x.games.kit.linking import helper, merged
 
 BLAST_STEPS = 5
 NOBODY = -1

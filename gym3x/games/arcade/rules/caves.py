@@ -1,5 +1,6 @@
 """Caves: noise smoothed into rock, then cut back to the neighbourhood of one route."""
 
+from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.grid import (
     UNREACHED,
     clear_distances,
@@ -9,7 +10,6 @@ from gym3x.games.arcade.rules.grid import (
     step_back,
 )
 from gym3x.games.arcade.rules.world import EMPTY, WALL, World
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 _MAJORITY = 5  # of a cell and its eight neighbours

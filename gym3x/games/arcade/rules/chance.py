@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.world import World
-from gym3x.games.kit.linking import helper
 from gym3x.games.kit.streams import random_bits
 
 _LOOKS = 27720  # every count of looks up to 12 divides it

@@ -1,9 +1,9 @@
 """Mazes with one-cell walls. Their rooms are the cells an even way from the corner on both axes."""
 
+from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.chance import whole
 from gym3x.games.arcade.rules.grid import SIDES, fill, is_inside, new_cell_list, open_sides
 from gym3x.games.arcade.rules.world import EMPTY, WALL, World
-from gym3x.games.kit.linking import helper
 from gym3x.types_np import Array
 
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gym3x.core.procgen_interface import COMBOS
+from gym3x.common.procgen_interface import COMBOS
+from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.bodies import place_player
 from gym3x.games.arcade.rules.grid import is_solid, tiles_in
 from gym3x.games.arcade.rules.world import PLATFORM, Entity, World
-from gym3x.games.kit.linking import helper
 
 ACTIONS = len(COMBOS)
 LEFT, DOWN, IDLE, UP, RIGHT, FIRE = 1, 3, 4, 5, 7, 9
@@ -175,10 +175,9 @@ def stand_player(w: World, x: float, floor: int) -> None:
 
 
 @helper
-def grid_move(w: World) -> tuple[int, int]:
+def pressed_way(w: World) -> tuple[int, int]:
     """The one-cell move that the keys ask for. On a diagonal, the horizontal part wins."""
     dx = pressed_x(w)
-    face(w.player, dx)
     return dx, 0 if dx else pressed_y(w)
 
 

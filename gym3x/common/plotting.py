@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from gym3x.core.extras import needs_extra
+from gym3x.common.extras import needs_extra
 from gym3x.core.options import one_of
 
 
