@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces as gymnasium_spaces
 
 from gym3x import types_np
-from gym3x.adapters.episodes import TIME_LIMIT_KEY, Driver, Infos
+from gym3x.adapters.episodes import TIME_LIMIT_KEY, Driver
 from gym3x.adapters.fillers import with_rows
 from gym3x.adapters.gymnasium_spaces import from_gym_space, to_gym_space
 from gym3x.adapters.gymnasium_values import (
@@ -18,6 +18,7 @@ from gym3x.adapters.gymnasium_values import (
 from gym3x.adapters.outside_env import OutsideEnv
 from gym3x.adapters.pictures import first_picture, pictures
 from gym3x.core.endings import Endings
+from gym3x.core.infos import Infos
 from gym3x.core.options import whole_number
 from gym3x.types import DictType, Tree
 from gym3x.types_np import Array

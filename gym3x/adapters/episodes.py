@@ -15,16 +15,28 @@ from gym3x import types_np
 from gym3x.adapters.fillers import FillerActions, with_rows
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import HOW_TO_RESTART, chosen_slots
+from gym3x.core.env import HOW_TO_RESTART, Env, chosen_slots
 from gym3x.core.foreign import as_env
+from gym3x.core.infos import (
+    Columns,
+    Infos,
+    as_infos,
+    columns_at,
+    mask_of,
+    overlaid,
+    select,
+    with_columns,
+)
 from gym3x.core.options import whole_number
+from gym3x.core.wrapper import Wrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
 
-Infos = list[dict[str, Any]]
 TIME_LIMIT_KEY = "TimeLimit.truncated"
 STAND_IN_KEY = "final_ob_is_stand_in"
 NO_SLOTS = np.zeros(0, np.int64)
+# These never read an observation that they have handed out. Anybody else's env might.
+_GIVES_ARRAYS_AWAY = ("gym3x.games.", "gym3x.wrappers.", "gym3x.selfplay.", "gym3x.runners.pool")
 
 
 class CannotRestartError(NotImplementedError, ValueError):
@@ -116,19 +128,22 @@ class Driver:
         self.act(ac)
         return self.transition()
 
-    def reset_infos(self) -> Infos:
+    def reset_columns(self) -> Columns:
         """The infos after a reset, without those that still describe the episode before."""
-        infos = list(self.env.get_info())
-        for slot in self.env.get_endings().slots.tolist():
-            infos[slot] = {}
-        return infos
+        has_ended = mask_of(self.env.get_endings().slots, self.env.num)
+        return select(self.env.get_info_columns(), ~has_ended)
+
+    def reset_infos(self) -> Infos:
+        return as_infos(self.reset_columns(), self.env.num)
+
+    def step_columns(self, endings: Endings) -> Columns:
+        """The infos after a step, which say where the final observation is only a stand-in."""
+        columns = self.env.get_info_columns()
+        return overlaid(columns, _stand_ins(endings)) if endings else columns
 
     def step_infos(self, endings: Endings) -> Infos:
-        """The infos after a step, which say where the final observation is only a stand-in."""
         infos = list(self.env.get_info())
-        for slot in endings.slots[~endings.known].tolist():
-            infos[slot] = {**infos[slot], STAND_IN_KEY: True}
-        return infos
+        return with_columns(infos, _stand_ins(endings)) if endings else infos
 
     def done_infos(self, endings: Endings) -> Infos:
         """`step_infos` for a format with one `done`: endings say whether a time limit was why."""
@@ -156,7 +171,8 @@ class HoldingDriver(Driver):
         self.waiting = NO_SLOTS
         """The slots that have ended and not yet been shown a new episode."""
         self._final_ob: Tree = None
-        self._fillers = FillerActions(self.env)
+        self._fillers, self._filler = FillerActions(self.env), None
+        self._may_edit = _gives_arrays_away(self.env)
 
     def reset(self, seed: int | None = None, slots: ArrayLike | None = None) -> Tree:
         ob = super().reset(seed, slots)
@@ -170,7 +186,7 @@ class HoldingDriver(Driver):
         if not len(self.waiting):
             super().act(ac)
             return
-        self.env.act(self._fillers.put(self.check_action(ac), self.waiting))
+        self.env.act(with_rows(self.check_action(ac), self.waiting, self._filler))
         self.env.restart(self.waiting)
         self.waiting = self._unseen = NO_SLOTS
 
@@ -182,8 +198,22 @@ class HoldingDriver(Driver):
 
     def _hold(self, ob: Tree, slots: Array, final_ob: Tree) -> Tree:
         self.waiting = self._unseen = slots
-        self._final_ob = final_ob
-        return with_rows(ob, slots, final_ob)
+        self._final_ob, self._filler = final_ob, self._fillers.for_slots(ob, slots)
+        if not self._may_edit:
+            return with_rows(ob, slots, final_ob)
+        types_np.put(ob, slots, final_ob)
+        return ob
+
+
+def _gives_arrays_away(env: Env) -> bool:
+    if not type(env).__module__.startswith(_GIVES_ARRAYS_AWAY):
+        return False
+    return not isinstance(env, Wrapper) or _gives_arrays_away(env.env)
+
+
+def _stand_ins(endings: Endings) -> Columns:
+    slots = endings.slots[~endings.known]
+    return columns_at(slots, **{STAND_IN_KEY: [True] * len(slots)})
 
 
 def warn_of_options(options: Any) -> None:

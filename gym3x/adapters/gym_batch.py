@@ -17,6 +17,7 @@ from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import whole_number
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.types import Tree, TupleType, ValType, multimap
 from gym3x.types_np import Array
 
@@ -53,10 +54,9 @@ class GymBatch(Env):
             self.render()  # an env that cannot should say so now
 
     def act(self, ac: Tree) -> None:
-        self.act_checked(self._check_action(ac))
+        self._step(self._check_action(ac))
 
-    def act_checked(self, ac: Tree) -> None:
-        """`act` for a pool, which has checked the action."""
+    def _step(self, ac: Tree) -> None:
         actions = _unbatch(self._to_gym_action(ac))
         if self._is_torn:
             raise RuntimeError("an env raised in the middle of the last step, so restart all slots")
@@ -103,7 +103,7 @@ class GymBatch(Env):
         self._obs[slot], self._infos[slot] = result if has_info else (result, {})
         self._started.append(slot)
 
-    def observe_into(self, rew: Array, ob: Tree, first: Array) -> None:
+    def _observe_into(self, rew: Array, ob: Tree, first: Array) -> None:
         try:
             rew[:] = self._rew
         except (ValueError, TypeError):
@@ -115,8 +115,13 @@ class GymBatch(Env):
 
     def observe(self) -> Step:
         step = np.empty(self.num, np.float32), self._empty(self.num), np.empty(self.num, bool)
-        self.observe_into(*step)
+        self._observe_into(*step)
         return step
+
+    @shortcut_of(act, observe)
+    def _step_into(self, ac: Tree, rew: Array, ob: Tree, first: Array) -> None:
+        self._step(ac)
+        self._observe_into(rew, ob, first)
 
     def _empty(self, rows: int) -> Tree:
         return multimap(lambda s: np.empty((rows, *s.shape), types_np.dtype(s)), self.ob_space)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.episodes import Infos
 from gym3x.adapters.fillers import with_rows
 from gym3x.adapters.gymnasium_values import from_gym_values, stack_rows
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
+from gym3x.core.infos import Infos
 from gym3x.core.storing import store
 from gym3x.types import Tree, ValType
 from gym3x.types_np import Array

@@ -12,9 +12,10 @@ from gym3x.adapters.episodes import Driver, HoldingDriver, warn_of_options
 from gym3x.adapters.gymnasium_spaces import to_gym_space
 from gym3x.adapters.gymnasium_values import from_gym_actions, to_gym_rows, to_gym_values
 from gym3x.adapters.pictures import checked_render_mode, pictures, render_metadata
-from gym3x.adapters.vector_infos import join_infos, mask_of, object_column
+from gym3x.adapters.vector_infos import join_infos, object_column
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
+from gym3x.core.infos import mask_of, select
 from gym3x.core.options import one_of, whole_number
 from gym3x.types import Tree
 from gym3x.types_np import Array
@@ -27,8 +28,7 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
         env: any env for `SAME_STEP`; one that can restart for the other modes.
         autoreset_mode: an `AutoresetMode`, or its name. In `NEXT_STEP`, an ended slot plays one
             filler action and is then restarted, and recorders inside the adapter see that step.
-        infos: False never asks the env for infos, which cost Python time for every slot.
-            `SAME_STEP` still gives `final_obs`.
+        infos: False never asks the env for infos. `SAME_STEP` still gives `final_obs`.
         render_mode: "rgb_array" or None.
 
     >>> from gym3x.testing import IdentityEnv
@@ -85,9 +85,10 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
             super().reset(seed=None if seed is None else int(seed))
         if not self._gives_infos:
             return self._values(ob), {}
-        infos = self._driver.reset_infos()
-        slots = chosen_slots(self._driver.env, mask).tolist()
-        return self._values(ob), join_infos([infos[slot] for slot in slots], slots, self.num_envs)
+        columns = self._driver.reset_columns()
+        if mask is not None:
+            columns = select(columns, mask)
+        return self._values(ob), join_infos(columns, self.num_envs)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         driver = self._driver
@@ -113,21 +114,16 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _step_infos(self, endings: Endings) -> dict[str, Any]:
         num = self.num_envs
-        infos = self._driver.step_infos(endings) if self._gives_infos else []
+        columns = self._driver.step_columns(endings) if self._gives_infos else {}
         if not (self._is_same_step and endings):
-            return join_infos(infos, range(num), num) if infos else {}
-        final_info = {}
-        if infos:
-            slots = endings.slots.tolist()
-            final_info = join_infos([infos[slot] for slot in slots], slots, num)
-            for slot in slots:
-                infos[slot] = {}
+            return join_infos(columns, num)
+        has_ended = mask_of(endings.slots, num)
         return {
-            **join_infos(infos, range(num), num),
+            **join_infos(select(columns, ~has_ended), num),
             "final_obs": object_column(self._rows(endings.final_ob), endings.slots, num),
-            "_final_obs": mask_of(endings.slots, num),
-            "final_info": final_info,
-            "_final_info": mask_of(endings.slots, num),
+            "_final_obs": has_ended,
+            "final_info": join_infos(select(columns, has_ended), num),
+            "_final_info": has_ended.copy(),
         }
 
     def _checked_mask(self, mask: Any) -> Array | None:

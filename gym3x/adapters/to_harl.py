@@ -6,11 +6,12 @@ import numpy as np
 from gymnasium import spaces
 
 from gym3x.adapters.agent_extras import split_extras
-from gym3x.adapters.episodes import Driver, Infos
+from gym3x.adapters.episodes import Driver
 from gym3x.adapters.flat_actions import FlatActions, flat_box
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box
 from gym3x.adapters.pictures import checked_render_mode, pictures
 from gym3x.core.endings import Endings
+from gym3x.core.infos import Columns, as_infos, columns_at, overlaid
 from gym3x.core.tiling import tile_images
 from gym3x.types import TensorType, Tree, ValType, leaves
 from gym3x.types_np import Array
@@ -71,20 +72,21 @@ class ToShareVecEnv:
     def step_async(self, actions: Any) -> None:
         self._driver.act(self._actions.read(actions, (self.num_envs, self.n_agents)))
 
-    def step_wait(self) -> tuple[Array, Array, Array, Array, list[Infos], Array]:
+    def step_wait(self) -> tuple[Array, ...]:
         transition = self._driver.transition()
         obs, share_obs, available = self._by_game(transition.ob)
         dones = transition.done()
         if (alive := split_extras(transition.ob)[1].get("alive")) is not None:
             dones |= ~alive.reshape(-1).astype(bool)
-        flat = self._driver.step_infos(transition.endings)
-        infos = list(map(list, zip(*[iter(flat)] * self.n_agents)))
+        columns = self._driver.step_columns(transition.endings)
         if transition.endings:
-            self._describe_endings(transition.endings, infos)
+            columns = overlaid(columns, self._describe_endings(transition.endings))
+        # An array, as from HARL's ShareDummyVecEnv: a list a game would busy the garbage collector.
+        infos = np.fromiter(as_infos(columns, len(dones)), object, len(dones))
         rewards = transition.rew.reshape(self.num_envs, self.n_agents, 1).copy()
-        return obs, share_obs, rewards, dones.reshape(rewards.shape[:2]), infos, available
+        return obs, share_obs, rewards, self._grouped(dones), self._grouped(infos), available
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, list[Infos], Array]:
+    def step(self, actions: Any) -> tuple[Array, ...]:
         self.step_async(actions)
         return self.step_wait()
 
@@ -119,15 +121,16 @@ class ToShareVecEnv:
     def _grouped(self, batch: Array) -> Array:
         return batch.reshape(-1, self.n_agents, *batch.shape[1:])
 
-    def _describe_endings(self, endings: Endings, infos: list[Infos]) -> None:
-        games = (endings.slots[:: self.n_agents] // self.n_agents).tolist()
+    def _describe_endings(self, endings: Endings) -> Columns:
         # HARL may read only agent 0's flag, so it must be set even if that agent was already out.
-        cut_off = self._grouped(endings.truncated).any(axis=1).tolist()
-        for game, is_cut, *finals in zip(games, cut_off, *self._by_game(endings.final_ob)):
-            infos[game] = [{**info, "bad_transition": is_cut} for info in infos[game]]
-            infos[game][0].update(
-                zip(("original_obs", "original_state", "original_avail_actions"), finals)
-            )
+        is_cut = self._grouped(endings.truncated).any(axis=1).repeat(self.n_agents)
+        obs, state, available = map(list, self._by_game(endings.final_ob))
+        return columns_at(endings.slots, bad_transition=is_cut) | columns_at(
+            endings.slots[:: self.n_agents],
+            original_obs=obs,
+            original_state=state,
+            original_avail_actions=available,
+        )
 
 
 def _box(space: ValType) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.adapters.episodes import HoldingDriver, Infos
+from gym3x.adapters.episodes import HoldingDriver
 from gym3x.adapters.gymnasium_values import from_gym_actions, map_space, to_gym_values
 from gym3x.adapters.pictures import first_picture
 from gym3x.adapters.time_steps import (
@@ -17,6 +17,7 @@ from gym3x.adapters.time_steps import (
     off_device,
     on_device,
 )
+from gym3x.core.infos import Columns
 from gym3x.core.options import whole_number
 from gym3x.core.storing import store_array
 from gym3x.types import Discrete, Integer, Real, TensorType, Tree, ValType
@@ -112,7 +113,7 @@ class ToTimeStepEnv:
             np.ones(num, np.float32),
             ob,
             types_np.zeros(self._driver.env.ac_space, (num,)),
-            self._driver.reset_infos() if self._info_spaces else [],
+            self._driver.reset_columns() if self._info_spaces else {},
         )
 
     def step(self, action: Any) -> TimeStep:
@@ -124,7 +125,7 @@ class ToTimeStepEnv:
         step_type = np.full(self.batch_size, StepType.MID, np.int32)
         step_type[restarted], step_type[transition.endings.slots] = StepType.FIRST, StepType.LAST
         needs_infos = self._reward_shape or self._info_spaces or self._may_miss_vector
-        infos = driver.step_infos(transition.endings) if needs_infos else []
+        infos = driver.step_columns(transition.endings) if needs_infos else {}
         reward = self._reward(transition.rew, infos, step_type)
         discount = (~transition.terminated()).astype(np.float32)
         return self._publish(step_type, reward, discount, transition.ob, ac, infos)
@@ -141,8 +142,8 @@ class ToTimeStepEnv:
     def _spec(self, space: ValType) -> Any:
         return map_space(lambda tensor, *_: TensorSpec(tensor, self._device), space)
 
-    def _reward(self, rew: Array, infos: Infos, step_type: Array) -> Array:
-        if self._may_miss_vector and any(_VECTOR_KEY in info for info in infos):
+    def _reward(self, rew: Array, infos: Columns, step_type: Array) -> Array:
+        if self._may_miss_vector and _VECTOR_KEY in infos:
             raise ValueError(
                 f"{self.env!r} gives a {_VECTOR_KEY}, but had none to show its size at first; pass "
                 "reward_size, or reward_size=0 for the plain reward"
@@ -151,8 +152,9 @@ class ToTimeStepEnv:
         if not self._reward_shape:
             return rew
         vectors = np.zeros((self.batch_size, *self._reward_shape), np.float32)
+        given = dict(zip(*infos.get(_VECTOR_KEY, ())))
         for slot in np.flatnonzero(step_type != StepType.FIRST).tolist():
-            vector: Any = infos[slot].get(_VECTOR_KEY)
+            vector: Any = given.get(slot)
             if np.shape(vector) != self._reward_shape:
                 raise ValueError(
                     f"slot {slot} needs a {_VECTOR_KEY} of shape {self._reward_shape}, not {vector}"
@@ -161,7 +163,7 @@ class ToTimeStepEnv:
         return vectors
 
     def _publish(
-        self, step_type: Array, reward: Array, discount: Array, ob: Tree, ac: Tree, infos: Infos
+        self, step_type: Array, reward: Array, discount: Array, ob: Tree, ac: Tree, infos: Columns
     ) -> TimeStep:
         def zero_at_first(array: Array) -> Array:
             array = array.copy()
@@ -170,9 +172,11 @@ class ToTimeStepEnv:
 
         env_info = {}
         for key, space in self._info_spaces.items():
-            zero = types_np.zeros(space, ())
-            env_info[key] = types_np.zeros(space, (self.batch_size,))
-            store_array(env_info[key], [info.get(key, zero) for info in infos], f"info[{key!r}]")
+            env_info[key] = column = np.zeros((self.batch_size, *space.shape), space.eltype.dtype)
+            if key in infos:
+                slots, values = infos[key]
+                store_array(rows := column[slots], values, f"info[{key!r}]")
+                column[slots] = rows
         prev_action = map_nest(zero_at_first, self._ac_values(ac))
         env_id = np.arange(self.batch_size, dtype=np.int32)
         fields = step_type, reward, discount, self._ob_values(ob), prev_action, env_id, (), env_info

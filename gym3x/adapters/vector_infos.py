@@ -1,37 +1,30 @@
 """One info a slot as Gymnasium's dict of arrays with a mask `_key` beside each key, and back."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from gym3x.core.infos import Column, Columns, as_columns, mask_of
 from gym3x.types_np import Array
 
 _NUMBERS = (bool, int, float, np.number, np.bool_)
 
 
-def join_infos(infos: Sequence[dict[str, Any]], slots: Iterable[int], num: int) -> dict[str, Any]:
-    """The vector info of `num` slots in which `slots` have these `infos`.
+def join_infos(columns: Columns, num: int) -> dict[str, Any]:
+    """The vector info of `num` slots.
 
-    >>> join_infos([{"lives": 3}], [1], num=2)
+    >>> join_infos(as_columns([{"lives": 3}], [1]), num=2)
     {'lives': array([0, 3]), '_lives': array([False,  True])}
     """
-    columns: defaultdict[str, dict[int, Any]] = defaultdict(dict)
-    for slot, info in itertools.compress(zip(slots, infos), infos):
-        for key, value in info.items():
-            columns[key][slot] = value
     joined: dict[str, Any] = {}
-    for key, column in columns.items():
-        owners = list(column)
-        joined[key] = _join_column(list(column.values()), owners, num)
-        joined[f"_{key}"] = mask_of(owners, num)
+    for key, (slots, values) in columns.items():
+        joined[key], joined[f"_{key}"] = _join_column(values, slots, num), mask_of(slots, num)
     return joined
 
 
 def split_infos(joined: dict[str, Any], num: int) -> list[dict[str, Any]]:
-    """The reverse of `join_infos`. A key without a mask belongs to every slot."""
+    """One dict a slot. A key without a mask belongs to every slot."""
     infos: list[dict[str, Any]] = [{} for _ in range(num)]
     for key, column in joined.items():
         if isinstance(key, str) and key.startswith("_") and key[1:] in joined:
@@ -46,12 +39,6 @@ def split_infos(joined: dict[str, Any], num: int) -> list[dict[str, Any]]:
     return infos
 
 
-def mask_of(slots: Sequence[int] | Array, num: int) -> Array:
-    mask = np.zeros(num, bool)
-    mask[slots] = True
-    return mask
-
-
 def object_column(values: list[Any], slots: Sequence[int] | Array, num: int) -> Array:
     """An object array with `values` at `slots`, and None elsewhere."""
     column = np.empty(num, object)
@@ -59,14 +46,17 @@ def object_column(values: list[Any], slots: Sequence[int] | Array, num: int) -> 
     return column
 
 
-def _join_column(values: list[Any], slots: list[int], num: int) -> Any:
-    kinds = set(map(type, values))
-    if all(issubclass(kind, dict) for kind in kinds):
-        return join_infos(values, slots, num)
-    are_numbers = all(issubclass(kind, _NUMBERS) for kind in kinds)
-    if are_numbers or (kinds == {np.ndarray} and len({value.shape for value in values}) == 1):
-        rows = np.array(values)
-        column = np.zeros((num, *rows.shape[1:]), rows.dtype)
-        column[slots] = rows
-        return column
-    return object_column(values, slots, num)
+def _join_column(values: Any, slots: Array, num: int) -> Any:
+    if isinstance(values, dict):
+        return join_infos({key: Column(slots, part) for key, part in values.items()}, num)
+    if isinstance(values, list):
+        kinds = set(map(type, values))
+        if all(issubclass(kind, dict) for kind in kinds):
+            return join_infos(as_columns(values, slots.tolist()), num)
+        are_alike = kinds == {np.ndarray} and len({value.shape for value in values}) == 1
+        if not (are_alike or all(issubclass(kind, _NUMBERS) for kind in kinds)):
+            return object_column(values, slots, num)
+        values = np.array(values)
+    column = np.zeros((num, *values.shape[1:]), values.dtype)
+    column[slots] = values
+    return column

@@ -34,7 +34,11 @@ class OutputArrays:
     _LARGE = 2**18
 
     def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
-        self._shape, self._dtype = shape, dtype
+        self.dtype = dtype
+        self._size_for(shape)
+
+    def _size_for(self, shape: tuple[int, ...]) -> None:
+        self.shape, dtype = shape, self.dtype
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         # Three: the one the caller holds, the one before it, and the one being written.
         count = 3 if size >= self._LARGE else 0
@@ -43,5 +47,13 @@ class OutputArrays:
     def new(self) -> Array:
         index = self._lender.free_index() if self._lender.buffers else None
         if index is None:
-            return np.empty(self._shape, self._dtype)
+            return np.empty(self.shape, self.dtype)
         return self._lender.buffers[index].view()
+
+    def rows(self, count: int) -> Array:
+        """For a batch of any length. The longest so far is the one that is reused."""
+        if count > self.shape[0]:
+            self._size_for((count, *self.shape[1:]))
+        return (
+            self.new() if count == self.shape[0] else np.empty((count, *self.shape[1:]), self.dtype)
+        )

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core.endings import Endings
+from gym3x.core.infos import Columns, as_columns
 from gym3x.core.options import whole_number
+from gym3x.core.shortcuts import find_shortcut, shortcut_of
 from gym3x.types import Tree, ValType, as_space
 from gym3x.types_np import Array
 
@@ -82,6 +84,18 @@ class Env:
         """One dict a slot, for the same instant as `observe`, and on `first` the ended episode."""
         return [{} for _ in range(self.num)]
 
+    def get_info_columns(self) -> Columns:
+        """The same as `{key: (slots, values)}`, which a big batch of games makes much faster.
+
+        Override `get_info`, not this.
+        """
+        shortcut = find_shortcut(self.get_info)
+        return shortcut() if shortcut else as_columns(self.get_info(), range(self.num))
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        return {}
+
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         """Call the innermost env's `method`. Arguments and result have one entry a slot."""
         return getattr(self, method)(*args, **kwargs)
@@ -147,10 +161,14 @@ def chosen_slots(env: Env, slots: ArrayLike | None) -> Array:
         given = np.flatnonzero(given)
     if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
         raise TypeError(f"slots must be slot numbers or a bool mask of {env.num}, not {slots!r}")
-    chosen = np.unique(given).astype(np.int64)
+    chosen = given.astype(np.int64)
+    if np.count_nonzero(chosen[1:] <= chosen[:-1]):
+        chosen = np.unique(chosen)
     if chosen.size and not 0 <= chosen[0] <= chosen[-1] < env.num:
         raise ValueError(f"slots must be from 0 to {env.num - 1}, not {slots!r}")
-    if len(np.unique(chosen // env.group_size)) * env.group_size != len(chosen):
+    size = env.group_size
+    firsts, lasts = chosen[::size], chosen[size - 1 :: size]
+    if size > 1 and (len(chosen) % size or np.count_nonzero(firsts // size != lasts // size)):
         raise ValueError(f"slots must be whole groups of {env.group_size}, not {slots!r}")
     return chosen
 

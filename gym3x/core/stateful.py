@@ -5,6 +5,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gym3x.core.env import Step
+from gym3x.core.infos import Columns, Infos, overlaid, with_columns
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.core.wrapper import Wrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
@@ -44,6 +46,17 @@ class StatefulWrapper(Wrapper):
         self._has_acted = True
         self._unseen = step = self._inner.observe()
         return step
+
+    def _added_info(self) -> Columns:
+        """This wrapper's own entries, which win over the inner env's."""
+        return {}
+
+    def get_info(self) -> Infos:
+        return with_columns(self._inner.get_info(), self._added_info())
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        return overlaid(self._inner.get_info_columns(), self._added_info())
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         self._unseen = None

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.foreign import as_env
+from gym3x.core.infos import Columns
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.types import Tree, ValType, gym3_class_names
 from gym3x.types_np import Array
 
@@ -96,6 +98,10 @@ class Wrapper(Env):
 
     def get_info(self) -> list[dict[str, Any]]:
         return self._inner.get_info()
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        return self._inner.get_info_columns()
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         result = self._inner.callmethod(method, *args, **kwargs)

@@ -15,6 +15,8 @@ from gym3x.runners.concat import ConcatEnv
 from gym3x.runners.failures import Failure
 from gym3x.runners.split import Call, Outline
 
+_CALLERS_NAMES = {"build": "start-up", "step": "act", "get_info_columns": "get_info"}
+
 
 class Host:
     def __init__(self) -> None:
@@ -59,7 +61,7 @@ class Host:
 def describe(call: Call) -> str:
     if call.method == "callmethod":
         return f"callmethod({call.args[0]!r})"
-    return {"build": "start-up", "step": "act"}.get(call.method, call.method)
+    return _CALLERS_NAMES.get(call.method, call.method)
 
 
 def _takes_env_id(env_fn: Callable[..., Any]) -> bool:
@@ -68,7 +70,7 @@ def _takes_env_id(env_fn: Callable[..., Any]) -> bool:
 
 
 def _unpicklable_part(call: Call, result: Any) -> str:
-    for info in result if call.method == "get_info" else ():
+    for info in {"get_info": result, "get_info_columns": [result]}.get(call.method, ()):
         for key, value in info.items():
             try:
                 cloudpickle.dumps(value)

@@ -25,14 +25,13 @@ from gym3x.runners.failures import Patience, SubprocError
 from gym3x.runners.host import describe
 from gym3x.runners.link import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
 from gym3x.runners.processes import Processes
-from gym3x.runners.remote import EnvFn, RemoteEnv
+from gym3x.runners.remote import ONLY_LOOKS, EnvFn, RemoteEnv
 from gym3x.runners.split import Call
 from gym3x.runners.watching import Watcher
 from gym3x.types import Tree, multimap
 
 _WATCH_SECONDS = 400e-6  # for the workers to finish, before sleeping
 _NAP_SECONDS = 0.05  # between looks at the clock and at the other workers
-_ONLY_LOOKS = ("get_info", "get_endings", "render")
 
 
 class PoolEnv(RemoteEnv):
@@ -130,7 +129,7 @@ class PoolEnv(RemoteEnv):
         requests = {index: cloudpickle.dumps(call) for index, call in calls.items()}
         call = next(iter(calls.values()))
         self._settle()
-        keeps_step = call.method in _ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
+        keeps_step = call.method in ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
         for index, worker in enumerate(self._links):
             worker.write(requests.get(index, b""))
         self._order(link.MAIL, describe(call))

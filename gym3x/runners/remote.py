@@ -12,7 +12,8 @@ from gym3x.runners.split import Call, Outline, SplitEnv, even_shares
 
 EnvFn = Callable[..., Any]
 _SHORTEST_START_LIMIT = 60.0
-_REFUSABLE = ("callmethod", "get_info", "get_endings", "render")
+ONLY_LOOKS = ("get_info", "get_info_columns", "get_endings", "render")
+_REFUSABLE = ("callmethod", *ONLY_LOOKS)
 
 
 class RemoteEnv(SplitEnv):

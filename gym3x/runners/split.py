@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, chosen_slots
+from gym3x.core.infos import Columns, side_by_side
 from gym3x.core.options import whole_number
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.types import ValType
 from gym3x.types_np import Array
 
@@ -57,6 +59,7 @@ class SplitEnv(Env):
         self._stuck = [f"{part_name} {n}" for n, o in enumerate(outlines) if not o.can_restart]
         self.can_restart = not self._stuck
         self._spans = [slice(end - outline.num, end) for outline, end in zip(outlines, ends)]
+        self._starts = [span.start for span in self._spans]
         self._check_action = action_checker(self.ac_space, self.num)
 
     def _ask(self, calls: Mapping[int, Call]) -> list[Any]:
@@ -69,8 +72,12 @@ class SplitEnv(Env):
     def get_info(self) -> list[dict[str, Any]]:
         return [info for infos in self._ask_all("get_info") for info in infos]
 
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        return side_by_side(self._ask_all("get_info_columns"), self._starts)
+
     def get_endings(self) -> Endings:
-        return Endings.join(self._ask_all("get_endings"), [span.start for span in self._spans])
+        return Endings.join(self._ask_all("get_endings"), self._starts)
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> list[Any]:
         for name, values in [*enumerate(args), *kwargs.items()]:

@@ -1,17 +1,18 @@
 """A pool's worker process."""
 
 import faulthandler
-import functools
 import os
 import pickle
 import signal
 import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 from gym3x import types_np
 from gym3x.core.env import Env
+from gym3x.core.shortcuts import find_shortcut
 from gym3x.core.storing import observe_into
 from gym3x.runners import link, system
 from gym3x.runners.banks import Layout
@@ -37,23 +38,22 @@ class SharingHost(Host):
         self.acts: list[Callable[[], None]] = []
         self.observers: list[list[Callable[[], None]]] = []
         """[bank][part]"""
+        self.finishers: list[list[Callable[[], None]]] = []
+        """[bank][part]: what follows `acts` in a step. For some parts it is the whole step."""
 
     def attach(self, layout: Layout, start: int) -> None:
         rew, first, actions, banks = layout.map(self._arrays_file)
-        self.observers = [[] for _ in banks]
+        self.observers, self.finishers = [[] for _ in banks], [[] for _ in banks]
         for part in self.parts:
             span = slice(start, start := start + part.num)
-            act = _shortcut(part, "act", "act_checked", _act_on_copy)
-            self.acts.append(functools.partial(act, part, types_np.take(actions, span)))
-            write = _shortcut(part, "observe", "observe_into", observe_into)
-            for observers, bank in zip(self.observers, banks):
+            ac, step_into = types_np.take(actions, span), find_shortcut(part.act, part.observe)
+            if not step_into:
+                self.acts.append(partial(_act_on_copy, part, ac))
+            for observers, finishers, bank in zip(self.observers, self.finishers, banks):
                 ob = types_np.take(layout.view(layout.ob_space, bank), span)
-                observers.append(functools.partial(write, part, rew[span], ob, first[span]))
-
-
-def _shortcut(env: Env, method: str, name: str, otherwise: Callable[..., None]) -> Any:
-    """A class's quicker form of its own `method`, which says nothing of a subclass's."""
-    return next(vars(cls) for cls in type(env).__mro__ if method in vars(cls)).get(name, otherwise)
+                step = rew[span], ob, first[span]
+                observers.append(partial(observe_into, part, *step))
+                finishers.append(partial(step_into, ac, *step) if step_into else observers[-1])
 
 
 def _act_on_copy(env: Env, ac: Tree) -> None:
@@ -104,8 +104,9 @@ def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
                 if kind == link.STEP:
                     for act in host.acts:
                         act()
-                for observe in host.observers[orders[BANK]]:
-                    observe()
+                writers = host.finishers if kind == link.STEP else host.observers
+                for write in writers[orders[BANK]]:
+                    write()
             except Stopped:
                 raise
             except BaseException as error:  # sys.exit too

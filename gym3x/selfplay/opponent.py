@@ -1,5 +1,6 @@
 """One team of an env, with the others played by a policy or a pool."""
 
+import copy
 import dataclasses
 from typing import Any
 
@@ -11,8 +12,10 @@ from gym3x.common.policies import Player, Policy
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step, chosen_slots
+from gym3x.core.infos import Column, Columns, Infos, as_infos, columns_at, mask_of, overlaid, select
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.core.wrapper import Wrapper
 from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
 from gym3x.selfplay.pool import OpponentPool
@@ -69,7 +72,7 @@ class OpponentWrapper(Wrapper):
         # Inner slots: of the present episodes, and of those that took the last step.
         self._slots = np.zeros((len(self._worlds), self.group_size), np.int64)
         self._acted = self._slots.copy()
-        self._ended: dict[int, dict[str, Any]] = {}
+        self._ended: Columns = {}
         self._reseed(self._worlds, seed_or_random(seed))
         self._begin(self._worlds)
 
@@ -83,8 +86,7 @@ class OpponentWrapper(Wrapper):
         self._is_new[worlds] = True  # a loaded episode may have begun, but its opponent has not
         self._draw(worlds)
         self._acted[worlds] = self._slots[worlds]
-        for world in worlds.tolist() if self._ended else ():
-            self._ended.pop(world, None)
+        self._ended = select(self._ended, ~self._is_new.repeat(self.group_size))
 
     def _draw(self, worlds: Array) -> None:
         draws = 2 * self._episodes[worlds] + np.arange(2, dtype=np.uint64)[:, np.newaxis]
@@ -116,28 +118,30 @@ class OpponentWrapper(Wrapper):
         self._inner.act(actions)
         self._has_acted, self._is_new[:] = True, False
         self._step, self._acted = self._inner.observe(), self._slots.copy()
-        ended = np.flatnonzero(self._step[2][::group])
-        self._ended = {
-            world: {"opponent": self._players[owner].name, "team": team}
-            for world, owner, team in zip(
-                ended.tolist(), self._owner[ended].tolist(), self._sides[self._side[ended]].tolist()
-            )
-        }
-        if len(ended):
-            self._draw(ended)
+        slots = np.flatnonzero(self._step[2][self._acted.ravel()])
+        worlds = slots // self.group_size
+        names = [self._players[owner].name for owner in self._owner[worlds].tolist()]
+        self._ended = columns_at(slots, opponent=names, team=self._sides[self._side[worlds]])
+        if len(slots):
+            self._draw(worlds[:: self.group_size])
 
     def get_endings(self) -> Endings:
         endings, acted = self._inner.get_endings(), self._acted.ravel()
         own = endings.take(np.isin(endings.slots, acted, kind="table"))
         return dataclasses.replace(own, slots=np.searchsorted(acted, own.slots))
 
-    def get_info(self) -> list[dict[str, Any]]:
-        inner = self._inner.get_info()
-        infos = [inner[slot] for slot in self._acted.ravel().tolist()]
-        for world, details in self._ended.items():
-            for slot in range(world * self.group_size, (world + 1) * self.group_size):
-                infos[slot] = {**infos[slot], **details}
-        return infos
+    def get_info(self) -> Infos:
+        return as_infos(self._info_columns(), self.num)
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        acted = self._acted.ravel()
+        inner = select(self._inner.get_info_columns(), mask_of(acted, self._inner.num))
+        columns = {
+            key: Column(np.searchsorted(acted, slots), values)
+            for key, (slots, values) in inner.items()
+        }
+        return overlaid(columns, copy.deepcopy(self._ended))
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         worlds = chosen_slots(self, slots)[:: self.group_size] // self.group_size

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.infos import Columns, columns_at
 from gym3x.core.options import whole_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
@@ -46,9 +47,8 @@ class EpisodeStatsWrapper(StatefulWrapper):
     def clear_slots(self, slots: Array) -> None:
         self._return[slots], self._started[slots] = 0, self._step
 
-    def get_info(self) -> list[dict[str, Any]]:
-        infos, slots = self._inner.get_info(), self.get_endings().slots
-        stats = zip(self._final_return[slots].tolist(), self._final_length[slots].tolist())
-        for slot, (total, length) in zip(slots.tolist(), stats):
-            infos[slot] = {**infos[slot], "episode": {"r": total, "l": length}}
-        return infos
+    def _added_info(self) -> Columns:
+        slots = self.get_endings().slots
+        return columns_at(
+            slots, episode={"r": self._final_return[slots], "l": self._final_length[slots]}
+        )

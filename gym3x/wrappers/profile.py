@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
+from gym3x.core.infos import Columns
+from gym3x.core.shortcuts import shortcut_of
 from gym3x.core.wrapper import Wrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
@@ -92,6 +94,10 @@ class ProfileWrapper(Wrapper):
 
     def get_info(self) -> list[dict[str, Any]]:
         return self._timed("get_info", self._inner.get_info)
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        return self._timed("get_info", self._inner.get_info_columns)
 
     def get_endings(self) -> Endings:
         return self._timed("get_endings", self._inner.get_endings)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gym3x.core.endings import Endings
 from gym3x.core.env import HOW_TO_RESTART, Step, chosen_slots
+from gym3x.core.infos import Columns, mask_of, overlaid, select
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
 
@@ -29,13 +30,13 @@ class RestartingWrapper(StatefulWrapper):
     def _forget_kept(self) -> None:
         self._rew: Array | None = None
         self._kept: Endings | None = None  # then these are all of the step's endings
-        self._kept_infos: dict[int, dict[str, Any]] = {}
+        self._kept_infos: Columns = {}
 
     def _keep(self, endings: Endings) -> None:
         merged = endings if self._kept is None else Endings.join([self._kept, endings], [0, 0])
         self._kept = merged.take(np.argsort(merged.slots))
-        infos = self._inner.get_info()
-        self._kept_infos |= {slot: infos[slot] for slot in endings.slots.tolist()}
+        infos = select(self._inner.get_info_columns(), mask_of(endings.slots, self.num))
+        self._kept_infos = overlaid(self._kept_infos, infos)
 
     def _restart_inner(self, slots: Array) -> None:
         self._unseen = None
@@ -45,11 +46,8 @@ class RestartingWrapper(StatefulWrapper):
         rew, ob, first = super().observe()
         return rew if self._rew is None else self._rew.copy(), ob, first
 
-    def get_info(self) -> list[dict[str, Any]]:
-        infos = self._inner.get_info()
-        for slot, kept in self._kept_infos.items():
-            infos[slot] = {**infos[slot], **copy.deepcopy(kept)}
-        return infos
+    def _added_info(self) -> Columns:
+        return copy.deepcopy(self._kept_infos) if self._kept_infos else {}
 
     def change_endings(self, endings: Endings) -> Endings:
         return endings if self._kept is None else self._kept.take(np.arange(len(self._kept)))
@@ -61,7 +59,7 @@ class RestartingWrapper(StatefulWrapper):
             self._rew[chosen] = 0
         if self._kept is not None:
             self._kept = self._kept.take(~np.isin(self._kept.slots, chosen))
-            self._kept_infos = {slot: self._kept_infos[slot] for slot in self._kept.slots.tolist()}
+            self._kept_infos = select(self._kept_infos, ~mask_of(chosen, self.num))
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         result = super().callmethod(method, *args, **kwargs)

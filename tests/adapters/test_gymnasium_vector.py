@@ -13,6 +13,7 @@ from support.scripts import NESTED, HarlDuel, Painted, Player, identity
 import gym3x
 from gym3x import FromGymnasiumVectorEnv, ToGymnasiumEnv, ToGymnasiumVectorEnv
 from gym3x.adapters.vector_infos import join_infos, split_infos
+from gym3x.core.infos import as_columns
 from gym3x.testing import check_env
 
 NEXT_STEP, SAME_STEP, DISABLED = AutoresetMode
@@ -178,7 +179,7 @@ def test_infos_of_every_kind_survive_joining():
         {},
         {"n": 0.5, "ragged": np.zeros(2)},
     ]
-    joined = join_infos(infos, range(3), 3)
+    joined = join_infos(as_columns(infos, range(3)), 3)
     assert (joined["deep"]["flag"].dtype, joined["v"].shape) == (bool, (3, 2))
     np.testing.assert_equal(split_infos(joined, 3), infos)
 

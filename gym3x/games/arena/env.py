@@ -4,14 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gym3x.common.lending import OutputArrays
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.infos import Columns, columns_at
 from gym3x.core.options import flag, one_of, whole_number
-from gym3x.core.seeding import seed_or_random, stream_keys
+from gym3x.core.seeding import seed_or_random
 from gym3x.games.arena import layout, observations, rules, saving
 from gym3x.games.arena.actions import (
     CHOICES,
@@ -27,9 +26,8 @@ from gym3x.games.arena.global_state import STATE_NAMES, write_states
 from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
-from gym3x.games.kit.crew import Crew
-from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets
-from gym3x.games.kit.tasks import Stepper
+from gym3x.games.kit.env import GameEnv
+from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets, mark_restarts
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
 
@@ -39,12 +37,13 @@ _ARENA_TICKS_A_THREAD = 500  # less work than this is not worth sharing
 _CAUSES = {layout.STATUE_FELL: "statue", layout.WIPED_OUT: "wipe", layout.TIME_LIMIT: "time"}
 
 
-class ArenaEnv(Env):
+class ArenaEnv(GameEnv):
     """Battles of three against three, one slot a unit: each arena's home units, then its away.
 
     A side wins by felling the other's statue or all its units, or by having more hit points left
     after `max_steps`. `home_team`, `away_team` and `reward_function` can be assigned to later, and
-    hold from each arena's next episode.
+    hold from each arena's next episode; a saved state keeps those of its episode. Infos are empty,
+    but an ending brings its result and the team's statistics.
 
     Args:
         num: slots, a multiple of 6. The default is one arena.
@@ -97,12 +96,10 @@ class ArenaEnv(Env):
         self._game = game = self._allocate()
         self._check_action = action_checker(self.ac_space, self.num)
         self._masks = mask_table(actions)
-        new_ob = OutputArrays((self.num, observations.SIZE), np.float32).new
-        self._new_state = OutputArrays((self.num if state else 0, len(STATE_NAMES)), np.float32).new
+        self._states = OutputArrays((0, len(STATE_NAMES)), np.float32)
+        outputs = OutputArrays((self.num, observations.SIZE), np.float32)
         useful_threads = self.n_arenas * self.ticks_per_step // _ARENA_TICKS_A_THREAD
-        no_output = np.empty((0, 0), np.float32)
-        self._crew = Crew(rules.run, game, no_output, len(game.arenas), threads, useful_threads)
-        self.threads, self._stepper = self._crew.threads, Stepper(self._crew, new_ob)
+        self._start(rules.run, outputs, len(game.arenas), threads, useful_threads)
         self.restart(seed=seed)
 
     def _describe_observations(self) -> DictType:
@@ -132,70 +129,61 @@ class ArenaEnv(Env):
             endings=np.zeros(self.n_arenas, layout.ENDING),
             final_ob=np.zeros(self.num * observations.SIZE, np.float32),
         )
-        game.arenas["present"] = as_lane_sets(np.ones(self.n_arenas))
+        game.arenas["present"] = as_lane_sets(np.arange(self.n_arenas), blocks)
         return game
 
-    def act(self, ac: Tree) -> None:
-        ac = self._check_action(ac)
-        with self._crew.lock:
-            game = self._game
-            if self._variant == "discrete":
-                game.choices[0] = ac
-            else:
-                game.steering[0], game.steering[1] = ac["move"], ac["rotate"]
-                game.steering[2] = ac["chase"]
-                game.choices[0], game.choices[1] = ac["cast"], ac["focus"]
-            self._stepper.step()
+    def _step(self, ac: Tree, task: int, out: Array | None) -> None:
+        game = self._game
+        if self._variant == "discrete":
+            game.choices[0] = ac
+        else:
+            game.steering[0], game.steering[1] = ac["move"], ac["rotate"]
+            game.steering[2] = ac["chase"]
+            game.choices[0], game.choices[1] = ac["cast"], ac["focus"]
+        self._crew.run(task, out)
 
-    def observe(self) -> Step:
-        with self._crew.lock:
-            game, ob = self._game, self._stepper.observe()
-            return game.rew.copy(), self._with_extras(ob, game.legal[rules.NOW]), game.first.copy()
+    def _observation(self, out: Array) -> Tree:
+        return self._with_extras(out, self._game.legal[rules.NOW])
+
+    def _output_in(self, ob: Tree) -> Array:
+        return np.asarray(ob["ob"])
 
     def _with_extras(self, ob: Array, legal: Array) -> Tree:
         parts = {"ob": ob, "action_mask": self._masks.take(legal, axis=0), "alive": legal > 0}
         if self._has_state:
-            is_whole, shape = len(ob) == self.num, (len(ob), len(STATE_NAMES))
-            parts["state"] = self._new_state() if is_whole else np.empty(shape, np.float32)
+            parts["state"] = self._states.rows(len(ob))
             write_states(ob, parts["state"])
         return parts
 
     def get_endings(self) -> Endings:
-        with self._crew.lock:
-            game = self._game
-            worlds = np.flatnonzero(game.endings["cause"])
-            slots = (worlds[:, np.newaxis] * UNITS + np.arange(UNITS)).ravel()
-            final_ob = game.final_ob.reshape(self.num, -1)[slots]
-            ended = game.endings[worlds]
+        with self._lock:
+            if not np.count_nonzero(self._game.first):
+                return Endings.none(self.ob_space)
+            slots, ended = self._ended()
+            final_ob = self._game.final_ob.reshape(self.num, -1)[slots]
             return Endings.of(
                 slots,
-                self._with_extras(final_ob, game.legal[rules.FINAL, slots]),
+                self._with_extras(final_ob, self._game.legal[rules.FINAL, slots]),
                 truncated=(ended["cause"] == layout.TIME_LIMIT).repeat(UNITS),
-                outcome=np.outer(ended["home_outcome"], layout.FORWARD[:UNITS].astype(int)).ravel(),
+                outcome=_outcomes(ended),
             )
 
-    def get_info(self) -> list[dict[str, Any]]:
-        """Empty, except that an ending brings its result and the team's statistics."""
-        infos = super().get_info()
-        with self._crew.lock:
-            worlds = np.flatnonzero(self._game.endings["cause"])
-            ended = self._game.endings[worlds]
-        for world, ending in zip(worlds.tolist(), ended):
-            infos[world * UNITS : (world + 1) * UNITS] = _describe_ending(ending)
-        return infos
+    def _ended(self) -> tuple[Array, Array]:
+        """The slots that the last step ended, and the ENDING of each of their arenas."""
+        worlds = self._game.first[::UNITS].nonzero()[0]
+        worlds = worlds[self._game.endings["cause"][worlds] != layout.NO_ENDING]
+        slots = (worlds[:, np.newaxis] * UNITS + np.arange(UNITS)).ravel()
+        return slots, self._game.endings.take(worlds)
 
-    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        worlds = chosen_slots(self, slots)[::UNITS] // UNITS
-        with self._crew.lock:
-            arenas = self._game.arenas
-            if seed is not None:
-                keys, places = (
-                    stream_keys(whole_number("seed", seed), worlds),
-                    divmod(worlds, LANES),
-                )
-                arenas["key"][places], arenas["draws"][places] = keys, 0
-            arenas["to_restart"] = as_lane_sets(np.bincount(worlds, minlength=self.n_arenas))
-            self._stepper.restart()
+    def _info_columns(self) -> Columns:
+        with self._lock:
+            return _describe_endings(*self._ended()) if np.count_nonzero(self._game.first) else {}
+
+    def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
+        mark_restarts(self._game.arenas, worlds, keys)
+
+    def _make_savers(self) -> list[saving.ArenaSaver]:
+        return [saving.ArenaSaver(self._game)]
 
     @property
     def home_team(self) -> Team:
@@ -233,7 +221,7 @@ class ArenaEnv(Env):
         return [None] * self.num
 
     def _reconfigure(self, **changes: Any) -> None:
-        with self._crew.lock:
+        with self._lock:
             lineup = Lineup.checked(**{**vars(self._lineup), **changes})
             self._game.recruits[:] = lineup.recruits(self.n_arenas)
             self._lineup = lineup
@@ -249,29 +237,9 @@ class ArenaEnv(Env):
     def render(self, slot: int = 0) -> Array:
         """The slot's arena from above, with home on the left and a marker on the slot's unit."""
         world, unit = divmod(whole_number("slot", slot, 0, self.num - 1), UNITS)
-        with self._crew.lock:
-            scene = saving.save(self._game, world, world + 1)[0]
+        with self._lock:
+            scene = self._savers[0].records(world, world + 1)[0]
         return draw(scene, unit, self.max_steps * self.ticks_per_step)
-
-    def get_state(self) -> list[bytes]:
-        """One byte string a slot. The slots of an arena share theirs."""
-        with self._crew.lock:
-            return saving.FORMAT.encode(saving.save(self._game, 0, self.n_arenas))
-
-    def check_state(self, states: Sequence[bytes]) -> None:
-        """Raise `ValueError` if `set_state` would."""
-        saving.decode(states, self.num)
-
-    def set_state(self, states: Sequence[bytes]) -> list[None]:
-        """Continue saved episodes, with the items, colours and reward weights that they had."""
-        saved = saving.decode(states, self.num)
-        with self._crew.lock:
-            self._stepper.forget()
-            saving.restore(self._game, saved)
-        return [None] * self.num
-
-    def close(self) -> None:
-        self._crew.rest()
 
 
 def _count_arenas(num: int | None, n_arenas: int | None) -> int:
@@ -289,22 +257,23 @@ def _count_arenas(num: int | None, n_arenas: int | None) -> int:
     return arenas
 
 
-def _describe_ending(ending: Any) -> list[dict[str, Any]]:
-    """The infos of an arena's six slots."""
-    rewards = ending["rewards"].reshape(2, TEAM_SIZE).tolist()
-    ticks_alive = ending["ticks_alive"].reshape(2, TEAM_SIZE).tolist()
-    cause, ticks, hitpoints = _CAUSES[ending["cause"]], int(ending["ticks"]), ending["hitpoints"]
-    return [
-        {
-            "ended_by": cause,
-            "episode_ticks": ticks,
-            "outcome": float(sign * ending["home_outcome"]),
-            "total_reward": reward,
-            "team_reward": sum(rewards[team]),
-            "opponent_reward": sum(rewards[1 - team]),
-            "team_hitpoints": float(hitpoints[team]),
-            "team_alive_time": sum(ticks_alive[team]) / SECOND,
-        }
-        for team, sign in ((HOME, 1), (AWAY, -1))
-        for reward in rewards[team]
-    ]
+def _outcomes(ended: Array) -> Array:
+    signs = layout.FORWARD[:UNITS].astype(int)  # floats would make a tie -0.0
+    return np.outer(ended["home_outcome"], signs).ravel().astype(np.float64)
+
+
+def _describe_endings(slots: Array, ended: Array) -> Columns:
+    team_rewards, ticks_alive = (
+        ended[name].reshape(-1, 2, TEAM_SIZE).sum(axis=2) for name in ("rewards", "ticks_alive")
+    )
+    return columns_at(
+        slots,
+        ended_by=[_CAUSES[cause] for cause in ended["cause"].repeat(UNITS).tolist()],
+        episode_ticks=ended["ticks"].repeat(UNITS),
+        outcome=_outcomes(ended),
+        total_reward=ended["rewards"].ravel(),
+        team_reward=team_rewards.repeat(TEAM_SIZE),
+        opponent_reward=team_rewards[:, ::-1].repeat(TEAM_SIZE),
+        team_hitpoints=ended["hitpoints"].repeat(TEAM_SIZE),
+        team_alive_time=ticks_alive.repeat(TEAM_SIZE) / SECOND,
+    )

@@ -4,7 +4,7 @@ An arena has eight bodies: the home units, the away units, the home statue and t
 Numbers and choices alike are float64, so that all of them can go in vector lanes.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from gym3x.games.arena.balance import (
     UNIT_HEALTH,
     UNIT_RADIUS,
 )
-from gym3x.games.kit.lanes import LANES, block_record, record
+from gym3x.games.kit.lanes import block_record, fields, record
 from gym3x.types_np import Array
 
 HOME, AWAY = 0, 1
@@ -54,25 +54,25 @@ NEVER = 1e15  # a tick
 RANDOM_ITEM = -1
 
 
-def _per_lane(names: str, *shape: int) -> list[tuple[Any, ...]]:
-    return [(name, "f8", (*shape, LANES)) for name in names.split()]
-
-
-BODY = record(
-    *_per_lane("x y z facing_x facing_y health focus"),
-    *_per_lane("vx vy vz"),  # from knocks, leaps and falls; running has no inertia
-    *_per_lane("move rotate chase cast new_focus"),  # this step's action
-    *_per_lane("stride_x stride_y fall_damage"),  # this tick's
-    *_per_lane("cast_lands"),  # the tick, or NEVER if no cast is under way
-    *_per_lane("until", len(EFFECTS)),  # the tick when each effect ends
-    *_per_lane("items ready_at reach", SLOTS),
-    *_per_lane("earned legal"),  # this step's reward, and the bits of the action mask
-    *_per_lane("episode_reward shield pusher died_at"),
-    *_per_lane("cast_item cast_target landed_at"),  # of the cast under way, or the last one
-    *_per_lane("colors", 2),
-    *_per_lane("weights", len(REWARD_KEYS)),
+BODY = block_record(
+    [
+        *fields("f8", "x y z facing_x facing_y health focus"),
+        *fields("f8", "vx vy vz"),  # from knocks, leaps and falls; running has no inertia
+        *fields("f8", "move rotate chase cast new_focus"),  # this step's action
+        *fields("f8", "stride_x stride_y fall_damage"),  # this tick's
+        *fields("f8", "cast_lands"),  # the tick, or NEVER if no cast is under way
+        *fields("f8", "until", len(EFFECTS)),  # the tick when each effect ends
+        *fields("f8", "items ready_at reach", SLOTS),
+        *fields("f8", "earned legal"),  # this step's reward, and the bits of the action mask
+        *fields("f8", "episode_reward shield pusher died_at"),
+        *fields("f8", "cast_item cast_target landed_at"),  # of the cast under way, or the last one
+        *fields("f8", "colors", 2),
+        *fields("f8", "weights", len(REWARD_KEYS)),
+    ]
 )
-ARENA = block_record({"tick": "f8", "key": "u8", "draws": "u8"}, ("present", "first", "to_restart"))
+ARENA = block_record(
+    fields("f8", "tick") + fields("u8", "key draws"), "present", "first", "to_restart"
+)
 
 RECRUIT = record(
     ("items", "i8", (SLOTS,)), ("colors", "f8", (2,)), ("weights", "f8", (len(REWARD_KEYS),))

@@ -29,10 +29,18 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.observations import observe
-from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
+from gym3x.games.kit.board import (
+    NO_BLOCK,
+    OBSERVE,
+    RESTART,
+    STEP,
+    next_block,
+    post,
+    posted_output,
+    posted_task,
+)
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs
 from gym3x.games.kit.streams import uniform
-from gym3x.games.kit.tasks import OBSERVE, STEP
 from gym3x.types_np import Array
 
 NOW, FINAL = 0, 1  # the rows of `Game.legal`
@@ -63,8 +71,9 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
         if view == FINAL:
             chosen = arena.to_restart if task & STEP else 0
         else:
+            shown = arena.to_restart if task & RESTART else arena.present
             _start_battles(game, block)
-            chosen = arena.present if task & OBSERVE else 0
+            chosen = shown if task & OBSERVE else 0
         if chosen:
             destination = game.final_ob if view == FINAL else out
             observe(game, block, chosen, count, destination, game.legal[view])

@@ -16,7 +16,9 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.lineup import MOST_WEIGHT
-from gym3x.games.kit.lanes import LANES, as_lane_sets, by_lane, by_world
+from gym3x.games.kit.lanes import flags_by_world
+from gym3x.games.kit.links import per_bit, per_lane, per_world
+from gym3x.games.kit.saving import Saver
 from gym3x.games.kit.states import StateFormat
 from gym3x.types_np import Array
 
@@ -62,6 +64,11 @@ SAVED = np.dtype(
 )
 FORMAT = StateFormat("arena", VERSION, {}, SAVED, UNITS)
 
+# A record as one row of floats, so that all its limits are checked at once.
+_AS_FLOATS = np.dtype([(name, "f8", SAVED[name].shape) for name in SAVED.names or ()])
+_NAMES = np.array([name for name, *_ in SAVED.descr for _ in range(_AS_FLOATS[name].itemsize // 8)])
+_LOWEST, _HIGHEST = np.array([_LIMITS.get(name, (0, np.inf)) for name in _NAMES]).T.copy()
+
 
 def _unit_field(bodies: Array, name: str) -> Array:
     """A view [blocks, UNITS, ..., LANES] of where the kernel keeps a saved field."""
@@ -71,44 +78,37 @@ def _unit_field(bodies: Array, name: str) -> Array:
     return units[name]
 
 
-def save(game: Game, start: int, stop: int) -> Array:
-    """SAVED for the arenas from `start` to `stop`."""
-    block, skipped = divmod(start, LANES)
-    blocks, count = slice(block, -(-stop // LANES)), stop - block * LANES
-    saved = np.zeros(count, SAVED)
-    for name in _UNIT_FIELDS:
-        saved[name] = by_world(_unit_field(game.bodies[blocks], name), count)
-    saved["statue_health"] = by_world(game.bodies["health"][blocks, UNITS:], count)
-    for name in ("tick", "key", "draws"):
-        saved[name] = by_world(game.arenas[name][blocks], count)
-    saved = saved[skipped:]
-    saved["first"] = game.first[::UNITS][start:stop]
-    saved["rew"] = game.rew.reshape(-1, UNITS)[start:stop]
-    return saved
+class ArenaSaver(Saver):
+    def __init__(self, game: Game) -> None:
+        self._game, saved = game, np.zeros((), SAVED)
+        links = [
+            *[per_lane(saved[name], _unit_field(game.bodies, name)) for name in _UNIT_FIELDS],
+            *[per_lane(saved[name], game.arenas[name]) for name in ("tick", "key", "draws")],
+            per_lane(saved["statue_health"], game.bodies["health"][:, UNITS:]),
+            per_bit(saved["first"], game.arenas["first"]),
+            per_world(saved["rew"], game.rew.reshape(-1, UNITS)),
+        ]
+        super().__init__(FORMAT, saved, links, len(game.endings))
+
+    def checked(self, states: Sequence[bytes], num: int) -> list[bytes]:
+        checked = super().checked(states, num)
+        for start, saved in self._decoded(checked):
+            numbers = saved.astype(_AS_FLOATS).view(np.float64).reshape(len(saved), -1)
+            _require((numbers >= _LOWEST) & (numbers <= _HIGHEST), _NAMES, start)
+            length = np.hypot(saved["facing_x"], saved["facing_y"])
+            _require(abs(length - 1) < 0.01, ["facing"] * UNITS, start)
+        return checked
+
+    def restore(self, checked: Sequence[bytes]) -> None:
+        super().restore(checked)
+        game, units = self._game, self._game.bodies[:, :UNITS]
+        units["reach"] = b.ITEM_TABLE["range"][units["items"].astype(np.intp)]
+        game.first[:] = flags_by_world(game.arenas["first"], len(game.endings)).repeat(UNITS)
+        game.endings["cause"] = NO_ENDING
 
 
-def decode(states: Sequence[bytes], num: int) -> Array:
-    """SAVED for each arena. Raises `ValueError` for a damaged, foreign or impossible state."""
-    saved = FORMAT.decode(states, num)
-    checks = {
-        name: (low <= saved[name]) & (saved[name] <= high) for name, (low, high) in _LIMITS.items()
-    }
-    checks["facing"] = abs(np.hypot(saved["facing_x"], saved["facing_y"]) - 1) < 0.01
-    for name, is_possible in checks.items():
-        if not is_possible.all():
-            slot = np.argwhere(~is_possible)[0, 0] * UNITS
-            raise ValueError(f"the state for slot {slot} has an impossible {name}")
-    return saved
-
-
-def restore(game: Game, saved: Array) -> None:
-    for name in _UNIT_FIELDS:
-        _unit_field(game.bodies, name)[...] = by_lane(saved[name])
-    _unit_field(game.bodies, "reach")[...] = by_lane(b.ITEM_TABLE["range"][saved["items"]])
-    game.bodies["health"][:, UNITS:] = by_lane(saved["statue_health"])
-    for name in ("tick", "key", "draws"):
-        game.arenas[name] = by_lane(saved[name])
-    game.arenas["first"] = as_lane_sets(saved["first"])
-    game.first[:] = saved["first"].repeat(UNITS)
-    game.rew[:] = saved["rew"].ravel()
-    game.endings["cause"] = NO_ENDING
+def _require(is_possible: Array, names: Sequence[str] | Array, first_world: int) -> None:
+    if not is_possible.all():
+        world, column = np.argwhere(~is_possible)[0]
+        slot = (first_world + world) * UNITS
+        raise ValueError(f"the state for slot {slot} has an impossible {names[column]}")

@@ -35,5 +35,5 @@ def new_game(
         endings=np.zeros(matches, layout.ENDING),
         final_ob=np.zeros(view.shape, np.float32).ravel(),
     )
-    game.matches["present"] = as_lane_sets(np.ones(matches))
+    game.matches["present"] = as_lane_sets(np.arange(matches), blocks)
     return game

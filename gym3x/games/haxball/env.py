@@ -6,25 +6,24 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from gym3x.common.lending import OutputArrays
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.infos import Columns, columns_at
 from gym3x.core.options import finite_number, flag, one_of, whole_number
-from gym3x.core.seeding import seed_or_random, stream_keys
+from gym3x.core.seeding import seed_or_random
 from gym3x.games.haxball import layout, rules, saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
 from gym3x.games.haxball.allocation import new_game
 from gym3x.games.haxball.bot import Bot
 from gym3x.games.haxball.picture import Painter
 from gym3x.games.haxball.pitch import plan_pitch
-from gym3x.games.haxball.snapshot import Snapshot, take_snapshot
+from gym3x.games.haxball.snapshot import Snapshot, motion, take_snapshot
 from gym3x.games.haxball.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
-from gym3x.games.kit.crew import Crew
-from gym3x.games.kit.lanes import LANES, as_lane_sets
-from gym3x.games.kit.tasks import Stepper
+from gym3x.games.kit.env import GameEnv
+from gym3x.games.kit.lanes import LANES, mark_restarts
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
@@ -39,11 +38,13 @@ _CAUSES = {
 }
 
 
-class HaxballEnv(Env):
+class HaxballEnv(GameEnv):
     """Haxball matches, one slot a player: each match's red players, then its blue.
 
     By default a goal pays +1 and -1 and ends the episode. So does a kick-off not taken within an
-    eighth of `max_ticks`, against the team that should have taken it.
+    eighth of `max_ticks`, against the team that should have taken it. Infos are empty, but an
+    ending brings `ended_by`, `episode_ticks`, `score` and `outcome`. A saved state needs the same
+    stadium and team sizes.
 
     Args:
         num: slots, a multiple of `red + blue`. The default is one match.
@@ -142,35 +143,31 @@ class HaxballEnv(Env):
         seed = seed_or_random(seed)
         settings.store_start(game, start)
         work = int(self.matches * game.discs.shape[1] * mean_ticks) // _DISC_TICKS_A_THREAD
-        no_output = np.empty((0, 0), np.float32)
-        self._crew = Crew(rules.run, game, no_output, len(game.matches), threads, work)
-        self.threads, self._stepper = self._crew.threads, Stepper(self._crew, view.new_buffer)
+        outputs = OutputArrays(view.shape, np.float32)
+        self._start(rules.run, outputs, len(game.matches), threads, work)
         self.restart(seed=seed)
         super().__init__(view.space(self.snapshot), discrete_scalar(len(self.presses[0])), self.num)
         self._check_action = action_checker(self.ac_space, self.num)
         if not view.is_plain:
             self.observe()  # a function that does not fit should say so now
 
-    def act(self, ac: Tree) -> None:
-        ac = self._check_action(ac)
-        with self._crew.lock:
-            before = self._reward_fn and self.snapshot()
-            self._game.actions[:] = ac
-            self._stepper.step()
-            if self._reward_fn and before:
-                own, rew = self._reward_fn(before, self.snapshot(final=True)), self._game.rew
-                rew += per_slot("reward_fn", own, (self.matches, self.group_size), rew.dtype)
-                self._game.matches["paid"] = self._game.matches["present"]
+    def _step(self, ac: Tree, task: int, out: Array | None) -> None:
+        before = self._reward_fn and self.snapshot()
+        self._game.actions[:] = ac
+        self._crew.run(task, out)
+        if self._reward_fn and before:
+            own, rew = self._reward_fn(before, self.snapshot(final=True)), self._game.rew
+            rew += per_slot("reward_fn", own, (self.matches, self.group_size), rew.dtype)
+            self._game.matches["paid"] = self._game.matches["present"]
 
-    def observe(self) -> Step:
-        with self._crew.lock:
-            ob = self._stepper.observe()
-            if not self._view.is_plain:
-                ob = self._view.unpack(ob, self.snapshot)
-            return self._game.rew.copy(), ob, self._game.first.copy()
+    def _observation(self, out: Array) -> Tree:
+        return out if self._view.is_plain else self._view.unpack(out, self.snapshot)
+
+    def _output_in(self, ob: Tree) -> Array:
+        return ob if self._view.is_plain else self._new_output()
 
     def get_endings(self) -> Endings:
-        with self._crew.lock:
+        with self._lock:
             if not np.count_nonzero(self._game.first):
                 return Endings.none(self.ob_space)
             slots, details, outcome = self._ended()
@@ -188,37 +185,27 @@ class HaxballEnv(Env):
         is_blue = slots % self.group_size >= self.teams.count(RED)
         return slots, details, np.where(is_blue, 0.0 - lead, lead)
 
-    def get_info(self) -> list[dict[str, Any]]:
-        """Empty, but an ending brings `ended_by`, `episode_ticks`, `score` and `outcome`."""
-        infos = super().get_info()
-        with self._crew.lock:
+    def _info_columns(self) -> Columns:
+        with self._lock:
             if not np.count_nonzero(self._game.first):
-                return infos
+                return {}
             slots, details, outcomes = self._ended()
-        rows = details[["cause", "tick", "red_score", "blue_score"]].tolist()
-        for slot, outcome, (cause, ticks, red, blue) in zip(
-            slots.tolist(), outcomes.tolist(), rows
-        ):
-            infos[slot] = {
-                "ended_by": _CAUSES[cause],
-                "episode_ticks": int(ticks),
-                "score": (int(red), int(blue)),
-                "outcome": outcome,
-            }
-        return infos
+        scores = (details[side].astype(np.int64).tolist() for side in ("red_score", "blue_score"))
+        return columns_at(
+            slots,
+            ended_by=[_CAUSES[cause] for cause in details["cause"].tolist()],
+            episode_ticks=details["tick"].astype(np.int64),
+            score=list(zip(*scores)),
+            outcome=outcomes,
+        )
 
-    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        worlds = chosen_slots(self, slots)[:: self.group_size] // self.group_size
-        chosen = np.zeros(self.matches, bool)
-        chosen[worlds] = True
-        with self._crew.lock:
-            matches = self._game.matches
-            if seed is not None:
-                places = np.divmod(worlds, LANES)
-                matches["key"][places] = stream_keys(whole_number("seed", seed), worlds)
-                matches["draws"][places] = self._game.endings["wins"][worlds] = 0
-            matches["to_restart"] = as_lane_sets(chosen)
-            self._stepper.restart()
+    def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
+        mark_restarts(self._game.matches, worlds, keys)
+        if keys is not None:
+            self._game.endings["wins"][worlds] = 0
+
+    def _make_savers(self) -> list[saving.MatchSaver]:
+        return [saving.MatchSaver(self._game, self._plan, self._states)]
 
     def set_start(self, start: settings.Start | Sequence[settings.Start]) -> list[None]:
         """Choose how later episodes begin; `restart` begins them now.
@@ -227,7 +214,7 @@ class HaxballEnv(Env):
         velocities as in `discs`; its "score" is (red, blue), and its "clock" is in ticks. Each of
         its arrays is for all matches, or has a row for each.
         """
-        with self._crew.lock:
+        with self._lock:
             settings.store_start(self._game, self._one_for_all("start", start))
         return [None] * self.num
 
@@ -236,7 +223,7 @@ class HaxballEnv(Env):
     ) -> list[None]:
         """Replace the weights, from the next step on. Those left out are 0."""
         chosen = settings.reward_settings(self._one_for_all("rewards", rewards))
-        with self._crew.lock:
+        with self._lock:
             for name, value in chosen.items():
                 self._game.rules[name] = value
         return [None] * self.num
@@ -253,21 +240,21 @@ class HaxballEnv(Env):
 
     def snapshot(self, final: bool = False) -> Snapshot:
         """Every match as arrays. With `final`, those just ended show their last instant."""
-        with self._crew.lock:
+        with self._lock:
             return take_snapshot(self._game, final)
 
     @property
     def discs(self) -> Array:
         """A float64 copy [matches, 1 + players, 4]: x, y, vx, vy of the ball, red, then blue."""
-        with self._crew.lock:
+        with self._lock:
             seen = [0, *range(-self.group_size, 0)]
-            return saving.motion(self._game.discs[:, seen], self.matches)
+            return motion(self._game.discs[:, seen], self.matches)
 
     def render(self, slot: int = 0) -> Array:
         """The slot's match. With one-goal episodes, the scoreboard counts those won."""
         world, player = divmod(whole_number("slot", slot, 0, self.num - 1), self.group_size)
         block, lane = divmod(world, LANES)
-        with self._crew.lock:
+        with self._lock:
             match = take_snapshot(self._game, blocks=np.s_[block : block + 1]).take([lane])
             wins = self._game.endings["wins"][world].copy()
         score = match.score[0] if self._game.rules["is_full_match"][0] else wins
@@ -293,23 +280,3 @@ class HaxballEnv(Env):
             )
         can_move_and_kick = self._actions == "move_kick"
         return Bot(self.stadium, self.position_scale, self.ob_names, can_move_and_kick, seed)
-
-    def get_state(self) -> list[bytes]:
-        """One byte string a slot. The slots of a match share theirs."""
-        with self._crew.lock:
-            return self._states.encode(saving.save(self._game, self._plan, self._states.dtype))
-
-    def check_state(self, states: Sequence[bytes]) -> None:
-        """Raise `ValueError` if `set_state` would."""
-        self._states.decode(states, self.num)
-
-    def set_state(self, states: Sequence[bytes]) -> list[None]:
-        """Continue from states saved with the same stadium and team sizes."""
-        saved = self._states.decode(states, self.num)
-        with self._crew.lock:
-            self._stepper.forget()
-            saving.restore(self._game, self._plan, saved)
-        return [None] * self.num
-
-    def close(self) -> None:
-        self._crew.rest()

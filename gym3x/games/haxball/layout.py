@@ -2,77 +2,67 @@
 
 from typing import NamedTuple
 
-from gym3x.games.kit.lanes import block_record, record
+from gym3x.games.kit.lanes import block_record, fields, record
 from gym3x.types_np import Array
-
-
-def _floats(*names: str) -> list[tuple[str, str]]:
-    return [(name, "f8") for name in names]
-
 
 # What changes, a block of matches at a time. The int64 fields are lane sets.
 
 DISC = block_record(
-    dict(
-        _floats("x", "y", "vx", "vy", "damping")
-        + _floats("left", "right", "top", "bottom")  # the safe box
-        + _floats("old_x", "old_y")  # before this tick's move, for discs that score
-    ),
-    (
-        "astray",  # has left its safe box this tick
-        "stirred",  # no lane set, but ticks until it may be left alone in every lane
-    ),
+    [
+        *fields("f8", "x y vx vy damping"),
+        *fields("f8", "left right top bottom"),  # the safe box
+        *fields("f8", "old_x old_y"),  # before this tick's move, for discs that score
+    ],
+    "astray",  # has left its safe box this tick
+    "stirred",  # no lane set, but ticks until it may be left alone in every lane
 )
 STIRRED = 2  # the rest of this tick, and all the next
 MOTION = ("x", "y", "vx", "vy")
-KEPT = block_record(dict(_floats(*MOTION)))
+KEPT = block_record(fields("f8", "x y vx vy"))
 PLAYER = block_record(
-    dict(
-        _floats("dx", "dy")  # the direction held
-        + _floats("cooldown_ends", "credit_is_zero")  # the kick rate limit, as the ticks when
-        + _floats("shaping")  # scratch
-    ),
-    ("kick_held", "armed", "touched", "held_at_ending"),
+    [
+        *fields("f8", "dx dy"),  # the direction held
+        *fields("f8", "cooldown_ends credit_is_zero"),  # the kick rate limit, as the ticks when
+        *fields("f8", "shaping"),  # scratch
+    ],
+    *("kick_held", "armed", "touched", "held_at_ending"),
 )
 MATCH = block_record(
-    dict(
-        _floats("tick", "clock")  # the clock runs only in open play, and only in a full match
-        + _floats("red_score", "blue_score")
-        + _floats("phase_ends")  # the tick of a kick-off's forfeit, or of a celebration's end
-        + _floats("step_ticks", "potential"),  # for the step being played
-        key="u8",
-        draws="u8",
-    ),
-    (
-        "present",  # the last block may not be full
-        "kickoff",  # the ball has not moved yet
-        "blue_kicks_off",
-        "barrier",  # players' masks hold a kick-off flag
-        "celebrating",
-        "red_ball",  # red touched it last
-        "blue_ball",
-        "paid",  # may have a reward to clear
-        "first",
-        "to_restart",
-    ),
+    [
+        *fields("f8", "tick clock"),  # the clock runs only in open play, and only in a full match
+        *fields("f8", "red_score blue_score"),
+        *fields("f8", "phase_ends"),  # the tick of a kick-off's forfeit, or of a celebration's end
+        *fields("f8", "step_ticks potential"),  # for the step being played
+        *fields("u8", "key draws"),
+    ],
+    "present",  # the last block may not be full
+    "kickoff",  # the ball has not moved yet
+    "blue_kicks_off",
+    "barrier",  # players' masks hold a kick-off flag
+    "celebrating",
+    "red_ball",  # red touched it last
+    "blue_ball",
+    "paid",  # may have a reward to clear
+    "first",
+    "to_restart",
 )
 
 NO_ENDING, GOAL, FORFEIT, FULL_TIME, TIME_LIMIT, VOID = range(6)
 ENDING = record(
-    *_floats("tick", "clock", "red_score", "blue_score"),
-    *[(name, "?") for name in ("kickoff", "blue_kicks_off", "red_ball", "blue_ball")],
+    *fields("f8", "tick clock red_score blue_score"),
+    *fields("?", "kickoff blue_kicks_off red_ball blue_ball"),
     ("cause", "i1"),
     ("wins", "i8", (2,)),  # each team's episodes since it was seeded, for the scoreboard
 )
 
 AT_KICKOFF, AT_RANDOM, AS_GIVEN = range(3)
-START = record(("placing", "i8"), *_floats("clock", "red_score", "blue_score"))
+START = record(("placing", "i8"), *fields("f8", "clock red_score blue_score"))
 
 # What stays the same for every match.
 
 BODY = record(
-    *_floats("x", "y", "vx", "vy", "damping"),  # at kick-off
-    *_floats("gravity_x", "gravity_y", "radius", "inv_mass", "bounce"),
+    *fields("f8", "x y vx vy damping"),  # at kick-off
+    *fields("f8", "gravity_x gravity_y radius inv_mass bounce"),
     ("group", "i8"),
     ("mask", "i8"),
     ("is_player", "i8"),
@@ -86,19 +76,20 @@ MEETING = record(
     ("stop", "u8"),
     ("next_restless", "u8"),  # the next meeting that has a disc that cannot rest
 )
-JOINT = record(("d0", "u8"), ("d1", "u8"), *_floats("shortest", "longest", "strength"))
-GOAL_LINE = record(*_floats("x0", "y0", "x1", "y1"), ("team", "i8"))
-INPUT = record(*_floats("dx", "dy"), ("kick", "i8"), ("afresh", "i8"))
+JOINT = record(("d0", "u8"), ("d1", "u8"), *fields("f8", "shortest longest strength"))
+GOAL_LINE = record(*fields("f8", "x0 y0 x1 y1"), ("team", "i8"))
+INPUT = record(*fields("f8", "dx dy"), ("kick", "i8"), ("afresh", "i8"))
 REWARDS = ("goal", "concede", "touch", "ball_distance", "ball_to_goal", "progress", "possession")
 RULES = record(
-    *_floats("acceleration", "damping", "kicking_acceleration", "kicking_damping"),
-    *_floats("kick_strength", "kickback", "kick_cooldown", "kick_cost", "most_credit"),
-    *_floats("max_ticks", "forfeit_ticks", "blue_kickoff_chance"),
-    *_floats("score_limit", "clock_limit", "celebration_ticks"),  # infinite for no limit
-    *_floats(*REWARDS, "team_sharing", "progress_gamma"),
-    *_floats("red_goal_x", "red_goal_y", "blue_goal_x", "blue_goal_y"),
-    *_floats("position_scale"),
-    *_floats("grid_left", "grid_top", "cells_a_pixel"),
+    *fields("f8", "acceleration damping kicking_acceleration kicking_damping"),
+    *fields("f8", "kick_strength kickback kick_cooldown kick_cost most_credit"),
+    *fields("f8", "max_ticks forfeit_ticks blue_kickoff_chance"),
+    *fields("f8", "score_limit clock_limit celebration_ticks"),  # infinite for no limit
+    *fields("f8", " ".join(REWARDS)),
+    *fields("f8", "team_sharing progress_gamma"),
+    *fields("f8", "red_goal_x red_goal_y blue_goal_x blue_goal_y"),
+    *fields("f8", "position_scale"),
+    *fields("f8", "grid_left grid_top cells_a_pixel"),
     ("fewest_ticks", "i8"),  # in a step
     ("most_ticks", "i8"),
     ("is_full_match", "i8"),

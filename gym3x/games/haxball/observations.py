@@ -11,7 +11,7 @@ import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.layout import MOTION, Game
-from gym3x.games.kit.lanes import LANES, Floats, Pack, as_rows, packs, put_rows, where, within
+from gym3x.games.kit.lanes import LANES, Floats, Pack, as_rows, one_if, packs, put_rows, within
 from gym3x.types_np import Array
 
 LIMIT = 10.0
@@ -70,7 +70,7 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None
 
 @inlined
 def flag(members: int, at: Pack) -> Floats:
-    return where(within(members, at), 1.0, 0.0)
+    return one_if(within(members, at))
 
 
 @inlined
@@ -92,7 +92,13 @@ def _observe_full(game: Game, block: int, chosen: int, count: int, out: Array) -
         viewers = range(rules.red, len(players)) if team else range(rules.red)
         mirror = -1.0 if team else 1.0
         ours = match.blue_kicks_off if team else ~match.blue_kicks_off
+        lead = len(players) - 2 * rules.red if team else 2 * rules.red - len(players)
+        absent = 4 * (1 + (len(players) if lead > 0 else len(viewers)))  # the first one's column
         for at in packs(count):
+            for column in range(absent, absent + 4 * abs(lead), 4):
+                rows = as_rows(0.0, 0.0, 0.0, 0.0, LIMIT)
+                for viewer in viewers:
+                    put_rows(out, rows, at, chosen, start + viewer * size + column, stride)
             for seen in range(1 + len(players)):
                 disc = discs[first_player + seen - 1 if seen else 0]
                 x, y = disc.x[at] * (mirror * position_scale), disc.y[at] * position_scale

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gym3x.common.lending import OutputArrays
 from gym3x.games.haxball.obstacles import STRAIGHT, segment_geometry
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.settings import TICKS_A_SECOND
 from gym3x.games.haxball.snapshot import Snapshot
 from gym3x.games.haxball.stadium import Background, Disc, Point, Segment, Stadium
-from gym3x.games.kit.drawing import Color, Sketch, paint_batch, plain, write
+from gym3x.games.kit.drawing import SHAPE, Color, Sketch, paint_batch, plain, write
 from gym3x.types_np import Array
 
 TEAM_COLORS = ((229, 96, 80), (76, 134, 232))
@@ -34,8 +35,8 @@ class Painter:
         scale = min(width / half_x, height / half_y) / 2
         if size is None:
             height, width = 2 * round(scale * half_y), 2 * round(scale * half_x)
-        self._new_sketch = functools.partial(Sketch, scale, (width / 2, height / 2))
-        sketch = self._new_sketch()
+        self.new_sketch = functools.partial(Sketch, scale, (width / 2, height / 2))
+        sketch = self.new_sketch()
         _draw_ground(sketch, stadium.background)
         for segment in stadium.segments:
             if segment.visible and segment.color:
@@ -43,11 +44,11 @@ class Painter:
         for index, disc in enumerate(stadium.discs):
             if index not in plan.movers:
                 _draw_disc(sketch, disc.pos, disc, disc.color)
-        self._ground = sketch.painted_on(plain(height, width, stadium.background.color or _INK))
+        self.ground = sketch.painted_on(plain(height, width, stadium.background.color or _INK))
 
     def picture(self, match: Snapshot, teams: Sequence[int], player: int, score: Array) -> Array:
         """The first match of a snapshot under a scoreboard, with a halo round one player."""
-        sketch, discs = self._new_sketch(), self._plan.discs
+        sketch, discs = self.new_sketch(), self._plan.discs
         motion = np.concatenate([match.discs[0, :1], match.props[0], match.discs[0, 1:]])
         places = dict(zip(self._plan.movers, map(tuple, motion[:, :2].tolist())))
         for joint in self._stadium.joints:
@@ -62,7 +63,7 @@ class Painter:
                 sketch.disc(place, disc.radius + 9, (*_WHITE, 0.3), _LINE)
             is_kicking = match.kicking[0, number]
             _draw_disc(sketch, place, disc, TEAM_COLORS[team], _WHITE if is_kicking else _INK)
-        pitch = sketch.painted_on(self._ground)
+        pitch = sketch.painted_on(self.ground)
         size = sketch.scale * self._stadium.player.radius
         for number, team in enumerate(teams):
             x, y = sketch.pixel(places[first_player + number])
@@ -70,30 +71,34 @@ class Painter:
                 write(pitch, str(number - teams.index(team) + 1), (x, y), 1.1 * size, _WHITE)
         return np.concatenate([_scoreboard(pitch.shape[1], score, int(match.clock[0])), pitch])
 
-    def frames(self, matches: Snapshot, teams: Sequence[int]) -> Array:
-        """[matches, players, H, W, 3]: each player yellow, its team red, and attacking right."""
-        scenery = self._plan.movers[: -len(teams)]
-        shapes = []
+
+class PlayerViews:
+    """Pictures [matches, players, H, W, 3]: each player yellow, its team red, attacking right."""
+
+    def __init__(self, painter: Painter, plan: Plan, teams: Sequence[int]) -> None:
+        scenery, shapes = plan.movers[: -len(teams)], []
         for viewer, own_team in enumerate(teams):
-            colors = [self._plan.discs[index].color for index in scenery]
+            colors = [plan.discs[index].color for index in scenery]
             colors += [TEAM_COLORS[team != own_team] for team in teams]
             colors[len(scenery) + viewer] = SELF_COLOR
-            sketch = self._new_sketch()
-            for index, color in zip(self._plan.movers, colors):
-                sketch.disc((0, 0), self._plan.discs[index].radius, color or (0, 0, 0, 0))
+            sketch = painter.new_sketch()
+            for index, color in zip(plan.movers, colors):
+                sketch.disc((0, 0), plan.discs[index].radius, color or (0, 0, 0, 0))
             shapes.append(sketch.shapes())
-        motion = np.concatenate([matches.discs[:, :1], matches.props, matches.discs[:, 1:]], axis=1)
-        views = []
-        for team, template in zip(teams, shapes):
-            placed = np.tile(template, (len(motion), 1))
-            placed["x"] += sketch.scale * (-1 if team else 1) * motion[..., 0]
-            placed["y"] += sketch.scale * motion[..., 1]
-            views.append(paint_batch(self._grounds[team], placed))
-        return np.stack(views, axis=1)
+        mirrors = [-1 if team else 1 for team in teams]
+        self._shapes, self._scale = np.array(shapes, SHAPE), sketch.scale
+        self._x_scales = sketch.scale * np.array(mirrors)[:, np.newaxis]
+        self._grounds = np.stack([painter.ground[:, ::mirror] for mirror in mirrors])
+        self._outputs = OutputArrays((0, *painter.ground.shape), np.uint8)
 
-    @functools.cached_property
-    def _grounds(self) -> tuple[Array, Array]:
-        return self._ground, self._ground[:, ::-1].copy()
+    def __call__(self, matches: Snapshot) -> Array:
+        motion = np.concatenate([matches.discs[:, :1], matches.props, matches.discs[:, 1:]], axis=1)
+        placed = self._shapes[np.newaxis].repeat(len(motion), axis=0)
+        placed["x"] += self._x_scales * motion[:, np.newaxis, :, 0]
+        placed["y"] += self._scale * motion[:, np.newaxis, :, 1]
+        shapes = placed.reshape(-1, motion.shape[1])
+        pictures = paint_batch(self._grounds, shapes, self._outputs.rows(len(shapes)))
+        return pictures.reshape(len(motion), *self._grounds.shape)
 
 
 def _draw_ground(sketch: Sketch, ground: Background) -> None:

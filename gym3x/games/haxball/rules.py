@@ -9,10 +9,18 @@ from gym3x.games.haxball.physics import play_tick
 from gym3x.games.haxball.placing import start_matches
 from gym3x.games.haxball.referee import referee
 from gym3x.games.haxball.rewards import note_potential, pay_shaping
-from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
+from gym3x.games.kit.board import (
+    NO_BLOCK,
+    OBSERVE,
+    RESTART,
+    STEP,
+    next_block,
+    post,
+    posted_output,
+    posted_task,
+)
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs, where, within
 from gym3x.games.kit.streams import uniform
-from gym3x.games.kit.tasks import OBSERVE, RESTART, STEP
 from gym3x.types_np import Array
 
 
@@ -23,14 +31,16 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
     while block != NO_BLOCK:
         task, match = posted_task(board), game.matches[block]
         count = min(LANES, game.rules[0].matches - block * LANES)
+        shown = match.present
         if task & RESTART:
-            _clear_results(game, block, match.to_restart)
+            shown = match.to_restart
+            _clear_results(game, block, shown)
         if task & STEP:
             _step(game, block, count)
         if match.to_restart:
             start_matches(game, block)
-        if task & OBSERVE:
-            observe(game, block, match.present, count, posted_output(board, out))
+        if task & OBSERVE and shown:
+            observe(game, block, shown, count, posted_output(board, out))
         block = next_block(board, worker, block)
 
 

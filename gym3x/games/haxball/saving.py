@@ -8,9 +8,10 @@ import numpy as np
 from gym3x.games.haxball.layout import MOTION, NO_ENDING, STIRRED, Game
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.stadium import Solid, Stadium
-from gym3x.games.kit.lanes import as_lane_sets, by_lane, by_world, flags_by_world
+from gym3x.games.kit.lanes import LANES, flags_by_world
+from gym3x.games.kit.links import per_bit, per_lane, per_world
+from gym3x.games.kit.saving import Saver
 from gym3x.games.kit.states import StateFormat
-from gym3x.types_np import Array
 
 VERSION = 1
 _MATCH_NUMBERS = ("tick", "clock", "phase_ends", "red_score", "blue_score")
@@ -44,47 +45,46 @@ def state_format(stadium: Stadium, red: int, blue: int) -> StateFormat:
     return StateFormat("haxball", VERSION, setup, np.dtype(fields), players)
 
 
-def motion(discs: Array, matches: int) -> Array:
-    """DISC [blocks, n] as float64 [matches, n, 4]."""
-    return np.stack([by_world(discs[part], matches) for part in MOTION], axis=-1)
+class MatchSaver(Saver):
+    def __init__(self, game: Game, plan: Plan, states: StateFormat) -> None:
+        self._game, matches, players = game, len(game.endings), game.players.shape[1]
+        self._cooldown, self._credit = np.zeros((2, *game.players.shape, LANES), np.int16)
+        saved = np.zeros((), states.dtype)
+        saved["discs"] = [(*disc.pos, *disc.speed) for disc in plan.discs]
+        links = [
+            *[
+                per_lane(saved["discs"][disc, index, ...], game.discs[part][:, mover])
+                for mover, disc in enumerate(plan.movers)
+                for index, part in enumerate(MOTION)
+            ],
+            *[per_lane(saved[n], game.matches[n]) for n in (*_MATCH_NUMBERS, "key", "draws")],
+            *[per_bit(saved[name], game.matches[name]) for name in _MATCH_FLAGS],
+            *[per_bit(saved[name], game.players[name]) for name in _PLAYER_FLAGS],
+            per_lane(saved["cooldown"], self._cooldown),
+            per_lane(saved["credit"], self._credit),
+            per_world(saved["wins"], game.endings["wins"]),
+            per_world(saved["rew"], game.rew.reshape(matches, players)),
+        ]
+        super().__init__(states, saved, links, matches)
 
+    def save(self) -> list[bytes]:
+        players, tick = self._game.players, self._game.matches["tick"][:, np.newaxis]
+        self._cooldown[...] = np.maximum(players["cooldown_ends"] - tick, 0)
+        most_credit = self._game.rules["most_credit"]
+        self._credit[...] = np.minimum(tick - players["credit_is_zero"], most_credit)
+        return super().save()
 
-def save(game: Game, plan: Plan, dtype: np.dtype[np.void]) -> Array:
-    matches = len(game.endings)
-    saved = np.zeros(matches, dtype)
-    saved["discs"] = [(*disc.pos, *disc.speed) for disc in plan.discs]
-    saved["discs"][:, plan.movers] = motion(game.discs, matches)
-    saved["wins"] = game.endings["wins"]
-    for name in (*_MATCH_NUMBERS, "key", "draws"):
-        saved[name] = by_world(game.matches[name], matches)
-    for holder, names in ((game.matches, _MATCH_FLAGS), (game.players, _PLAYER_FLAGS)):
-        for name in names:
-            saved[name] = flags_by_world(holder[name], matches)
-    tick = saved["tick"][:, np.newaxis]
-    saved["cooldown"] = np.maximum(by_world(game.players["cooldown_ends"], matches) - tick, 0)
-    credit = tick - by_world(game.players["credit_is_zero"], matches)
-    saved["credit"] = np.minimum(credit, game.rules["most_credit"])
-    saved["rew"] = game.rew.reshape(matches, -1)
-    return saved
-
-
-def restore(game: Game, plan: Plan, saved: Array) -> None:
-    for index, part in enumerate(MOTION):
-        game.discs[part] = by_lane(saved["discs"][:, plan.movers, index])
-    game.discs["left"], game.discs["stirred"] = np.inf, STIRRED  # forget the safe boxes
-    game.endings["wins"] = saved["wins"]
-    game.matches["paid"] = game.matches["present"]
-    for name in (*_MATCH_NUMBERS, "key", "draws"):
-        game.matches[name] = by_lane(saved[name])
-    for holder, names in ((game.matches, _MATCH_FLAGS), (game.players, _PLAYER_FLAGS)):
-        for name in names:
-            holder[name] = as_lane_sets(saved[name])
-    tick = saved["tick"][:, np.newaxis]
-    game.players["cooldown_ends"] = by_lane(tick + saved["cooldown"])
-    game.players["credit_is_zero"] = by_lane(tick - saved["credit"])
-    game.rew[:] = saved["rew"].ravel()
-    game.first[:] = saved["first"].repeat(game.players.shape[1])
-    game.endings["cause"] = NO_ENDING
+    def restore(self, checked: Sequence[bytes]) -> None:
+        super().restore(checked)
+        game = self._game
+        tick = game.matches["tick"][:, np.newaxis]
+        game.players["cooldown_ends"] = tick + self._cooldown
+        game.players["credit_is_zero"] = tick - self._credit
+        game.discs["left"], game.discs["stirred"] = np.inf, STIRRED  # forget the safe boxes
+        game.matches["paid"] = game.matches["present"]
+        first = flags_by_world(game.matches["first"], len(game.endings))
+        game.first[:] = first.repeat(game.players.shape[1])
+        game.endings["cause"] = NO_ENDING
 
 
 def _fingerprint(stadium: Stadium) -> str:

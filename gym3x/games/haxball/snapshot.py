@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gym3x.games.haxball.layout import NO_ENDING, Game
-from gym3x.games.haxball.saving import motion
+from gym3x.games.haxball.layout import MOTION, NO_ENDING, Game
 from gym3x.games.kit.lanes import LANES, by_world, flags_by_world
 from gym3x.types_np import Array
 
@@ -37,6 +36,11 @@ class Snapshot:
 
     def take(self, rows: Array | list[int]) -> "Snapshot":
         return Snapshot(**{name: array[rows] for name, array in vars(self).items()})
+
+
+def motion(discs: Array, matches: int) -> Array:
+    """DISC [blocks, n] as float64 [matches, n, 4]."""
+    return np.stack([by_world(discs[part], matches) for part in MOTION], axis=-1)
 
 
 def take_snapshot(game: Game, final: bool = False, blocks: slice = np.s_[:]) -> Snapshot:

@@ -1,14 +1,12 @@
 """The observations that the env offers, and how the kernel's output becomes each of them."""
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
 from gym3x.core.options import one_of, whole_number
 from gym3x.games.haxball import observations
-from gym3x.games.haxball.picture import Painter
+from gym3x.games.haxball.picture import Painter, PlayerViews
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.snapshot import Snapshot
 from gym3x.games.haxball.stadium import Stadium
@@ -35,7 +33,7 @@ def choose_function(
     if not isinstance(frame_size, (tuple, list)) or len(frame_size) != 2:
         raise TypeError(f"frame_size must be (height, width), not {frame_size!r}")
     height, width = (whole_number("frame_size", side, 1, _LARGEST_FRAME) for side in frame_size)
-    return functools.partial(Painter(stadium, plan, (height, width)).frames, teams=teams)
+    return PlayerViews(Painter(stadium, plan, (height, width)), plan, teams)
 
 
 class View:
@@ -64,9 +62,6 @@ class View:
         self.is_plain = not (has_state or function)
         """Whether the buffer is the observation."""
         self.shape = (self._num, len(self.names) + len(self.state_names))
-        self.new_buffer = OutputArrays(self.shape, np.float32).new
-        if red != blue:  # the kernel never writes absent players
-            self.new_buffer = functools.partial(np.zeros, self.shape, np.float32)
 
     def space(self, snapshot: Callable[[], Snapshot]) -> ValType:
         """A function's space is learnt from a first call."""
@@ -97,6 +92,8 @@ class View:
 
     def _checked(self, result: Array, matches: int) -> Array:
         shape, dtype = self._ob_space.shape, self._ob_space.eltype.dtype
+        if isinstance(self._function, PlayerViews):  # which fits, and keeps nothing
+            return result.reshape(-1, *shape)
         return per_slot(
             "the observations function", result, (matches, self._players, *shape), dtype
         )

@@ -14,15 +14,14 @@ Worker 0 is the caller. A game's kernel is the same for all of them:
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import lower_builtin, type_callable
 
-from gym3x.compiling.jit import inlined
+from gym3x.compiling.jit import inlined, merged
 from gym3x.games.kit import atomics
 from gym3x.games.kit.lanes import aligned_zeros
+from gym3x.games.kit.memory import array_at
 from gym3x.types_np import Array
 
+STEP, RESTART, OBSERVE = 1, 2, 4  # they combine; with RESTART, only restarted worlds are observed
 NO_BLOCK = -1
 # A helper yields its core this often, looking for the next step, before it goes to sleep. That is
 # a few tenths of a millisecond, and saves a wake-up of about 50 microseconds a step.
@@ -85,26 +84,7 @@ def posted_task(board: Array) -> int:
     return int(board[_JOB, _TASK])
 
 
-def posted_output(board: Array, like: Array) -> Array:
+@merged
+def posted_output(board: Array, like: Array) -> Any:
     """The array that the caller posted, flat. `like` has its dtype."""
-    return like.reshape(-1)
-
-
-@type_callable(posted_output)  # type: ignore[untyped-decorator]
-def _type_output(context: Any) -> Any:
-    return lambda board, like: types.Array(like.dtype, 1, "C")
-
-
-@lower_builtin(posted_output, types.Array, types.Array)  # type: ignore[untyped-decorator]
-def _lower_output(context: Any, builder: Any, sig: Any, values: Any) -> Any:
-    board, like = (context.make_array(t)(context, builder, v) for t, v in zip(sig.args, values))
-    rows, width = cgutils.unpack_tuple(builder, board.shape)
-    job = builder.gep(board.data, [builder.mul(builder.sub(rows, rows.type(1)), width)])
-    address, size = (builder.load(builder.gep(job, [rows.type(at)])) for at in (_OUT, _OUT_SIZE))
-    out = context.make_array(sig.return_type)(context, builder)
-    data = builder.inttoptr(address, like.data.type)
-    step = like.itemsize
-    context.populate_array(
-        out, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
-    )
-    return out._getvalue()
+    return array_at(board[_JOB, _OUT], board[_JOB, _OUT_SIZE], like.dtype)

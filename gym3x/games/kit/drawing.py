@@ -12,15 +12,17 @@ from PIL import Image, ImageDraw
 
 from gym3x.common.fonts import font
 from gym3x.compiling.jit import Record, inlined, kernel
-from gym3x.games.kit.lanes import record
+from gym3x.games.kit.lanes import fields, record
+from gym3x.games.kit.memory import array_at
 from gym3x.types_np import Array
 
 Point = tuple[float, float]
 Color = Sequence[float]
 """Red, green and blue from 0 to 255, and optionally an opacity from 0 to 1."""
 
-_FIELDS = "x y cos sin half_length half_width rounding outline red green blue opacity"
-SHAPE = record(*[(name, "f8") for name in _FIELDS.split()])
+SHAPE = record(
+    *fields("f8", "x y cos sin half_length half_width rounding outline red green blue opacity")
+)
 """In pixels. An `outline` of 0 fills the shape."""
 
 
@@ -61,17 +63,18 @@ class Sketch:
 
     def painted_on(self, background: Array) -> Array:
         """A new uint8 (H, W, 3) picture of the shapes, in order, over `background`."""
-        return paint_batch(background, self.shapes()[np.newaxis])[0, ...]
+        picture = np.empty(background.shape, np.uint8)
+        paint_batch(background[np.newaxis], self.shapes()[np.newaxis], picture[np.newaxis])
+        return picture
 
 
 def plain(height: int, width: int, color: Color) -> Array:
     return np.full((height, width, 3), color, np.uint8)
 
 
-def paint_batch(background: Array, shapes: Array) -> Array:
-    """One picture for each row of SHAPE [pictures, shapes]."""
-    pictures = np.repeat(background[np.newaxis], len(shapes), axis=0)
-    _paint(pictures, np.ascontiguousarray(shapes))
+def paint_batch(backgrounds: Array, shapes: Array, pictures: Array) -> Array:
+    """Fill `pictures`, one for each row of SHAPE [pictures, shapes]. Backgrounds take turns."""
+    _paint(pictures, backgrounds.reshape(len(backgrounds), -1), shapes)
     return pictures
 
 
@@ -88,8 +91,12 @@ def write(picture: Array, text: str, centre: Point, size: float, color: Color) -
 
 
 @kernel
-def _paint(pictures: Array, shapes: Array) -> None:
+def _paint(pictures: Array, backgrounds: Array, shapes: Array) -> None:
     for index in range(len(pictures)):
+        background = backgrounds[index % len(backgrounds)]
+        picture = array_at(pictures[index].ctypes.data, len(background), np.uint8)
+        for byte in range(len(background)):
+            picture[byte] = background[byte]
         for number in range(shapes.shape[1]):
             _paint_shape(pictures[index], shapes[index, number])
 

@@ -80,18 +80,23 @@ def put_rows(out: Array, rows: Any, at: Pack, members: int, start: int, stride: 
             out[start + lane * stride :][:4] = row
 
 
-def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+def fields(dtype: str, names: str, *shape: int) -> list[tuple[Any, ...]]:
+    """Fields of one type, whose names are separated by spaces."""
+    return [(name, dtype, shape) for name in names.split()]
+
+
+def record(*parts: tuple[Any, ...]) -> np.dtype[Any]:
     """A record dtype whose fields read as attributes, compiled or not."""
-    assert not any(hasattr(np.record, name) for name, *_ in fields), "NumPy would hide that field"
-    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+    assert not any(hasattr(np.record, name) for name, *_ in parts), "NumPy would hide that field"
+    return np.dtype((np.record, np.dtype(list(parts), align=True)))
 
 
-def block_record(per_lane: dict[str, str], shared: tuple[str, ...] = ()) -> np.dtype[Any]:
-    """A record for one block: arrays of these dtypes with a lane a world, then int64 fields."""
-    fields: list[tuple[Any, ...]] = [(name, dtype, (LANES,)) for name, dtype in per_lane.items()]
-    fields += [(name, "i8") for name in shared]
-    spare = -record(*fields).itemsize % CACHE_LINE
-    return record(*fields, *([("padding", "u1", (spare,))] if spare else []))
+def block_record(per_lane: list[tuple[Any, ...]], *shared: str) -> np.dtype[Any]:
+    """A record for one block: these `fields` with a lane a world, then int64 fields."""
+    parts = [(name, dtype, (*shape, LANES)) for name, dtype, shape in per_lane]
+    parts += fields("i8", " ".join(shared))
+    spare = -record(*parts).itemsize % CACHE_LINE
+    return record(*parts, *([("padding", "u1", (spare,))] if spare else []))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -108,18 +113,21 @@ def by_world(field: Array, worlds: int) -> Array:
     return lanes_second.copy().reshape(-1, *field.shape[1:-1])[:worlds]
 
 
-def by_lane(values: Array) -> Array:
-    """The reverse of `by_world`, with zeros in the last block's spare lanes."""
-    padded = np.zeros((-(-len(values) // LANES) * LANES, *values.shape[1:]), values.dtype)
-    padded[: len(values)] = values
-    return padded.reshape(-1, LANES, *values.shape[1:]).transpose(0, *range(2, values.ndim + 1), 1)
-
-
 def flags_by_world(lane_sets: Array, worlds: int) -> Array:
     """Lane sets [blocks, ...] as bools [worlds, ...]."""
     return by_world(lane_sets[..., np.newaxis] & _LANE_BITS != 0, worlds)
 
 
-def as_lane_sets(flags: Array) -> Array:
-    """The reverse of `flags_by_world`."""
-    return np.asarray(by_lane(flags.astype(bool)) @ _LANE_BITS)
+def as_lane_sets(worlds: Array, blocks: int) -> Array:
+    """For each block, the lanes of these worlds."""
+    flags = np.zeros(blocks * LANES, bool)
+    flags[worlds] = True
+    return np.packbits(flags, bitorder="little").view(f"<u{LANES // 8}")
+
+
+def mark_restarts(blocks: Array, worlds: Array, keys: Array | None) -> None:
+    """For block records with `to_restart` and, for each lane, a stream's `key` and `draws`."""
+    if keys is not None:
+        places = np.divmod(worlds, LANES)
+        blocks["key"][places], blocks["draws"][places] = keys, 0
+    blocks["to_restart"] = as_lane_sets(worlds, len(blocks))

@@ -14,6 +14,7 @@ import numpy as np
 from gym3x.types_np import Array
 
 MAGIC = b"gym3x state\n"
+_RESIDUE = zlib.crc32(bytes(4))  # the CRC of any bytes that end with their own CRC
 
 
 class StateFormat:
@@ -25,46 +26,53 @@ class StateFormat:
     def __init__(
         self, game: str, version: int, setup: dict[str, Any], dtype: np.dtype[Any], group_size: int
     ) -> None:
-        self.dtype, self._group_size = dtype, group_size
+        self.dtype, self.group_size = dtype, group_size
         self._facts = {"game": game, "version": version, **setup, "fields": dtype.descr}
         self._header = MAGIC + json.dumps(self._facts, separators=(",", ":")).encode() + b"\n"
         self._header_crc = zlib.crc32(self._header)
+        self._framed = np.dtype(
+            [("header", f"V{len(self._header)}"), ("body", dtype), ("crc", "<u4")]
+        )
 
-    def encode(self, worlds: Array) -> list[bytes]:
+    def encode(self, records: Array) -> list[bytes]:
+        """One state a slot."""
         states = [
-            self._header + body + zlib.crc32(body, self._header_crc).to_bytes(4, "little")
-            for body in worlds.view(f"V{self.dtype.itemsize}").tolist()
+            b"".join((self._header, body, zlib.crc32(body, self._header_crc).to_bytes(4, "little")))
+            for body in records.view(f"V{self.dtype.itemsize}").tolist()
         ]
-        return [state for state in states for _ in range(self._group_size)]
+        return [state for state in states for _ in range(self.group_size)]
 
-    def decode(self, states: Sequence[bytes], num: int, slots: slice = slice(None)) -> Array:
-        """Raises `ValueError` unless these slots' states are whole, and for this game and setup."""
+    def checked(self, states: Sequence[bytes], num: int, slots: slice) -> list[bytes]:
+        """These slots' states, one a world. Raises `ValueError` if one is damaged or foreign."""
         if isinstance(states, (bytes, str)) or not hasattr(states, "__len__") or len(states) != num:
             raise ValueError(f"set_state needs a list of {num} states, one a slot")
-        bodies = []
-        for slot, state in list(enumerate(states))[slots]:
+        states, size = list(states), self._framed.itemsize
+        for slot in range(num)[slots]:
+            state, is_repeat = states[slot], slot % self.group_size
             if not isinstance(state, (bytes, bytearray)):
                 raise ValueError(f"the state for slot {slot} is {type(state).__name__}, not bytes")
-            if slot % self._group_size == 0:
-                bodies.append(self._body(state, slot))
-            elif state != states[slot - 1]:
-                self._body(state, slot)
+            if is_repeat and state == states[slot - 1]:
+                continue
+            if not (len(state) == size and state.startswith(self._header) and _is_whole(state)):
+                raise ValueError(f"the state for slot {slot} {self._fault(state)}")
+            if is_repeat:
                 raise ValueError(f"slots {slot - 1} and {slot} share a world but not a state")
-        return np.frombuffer(b"".join(bodies), self.dtype)
+        return states[slots][:: self.group_size]
 
-    def _body(self, state: bytes | bytearray, slot: int) -> bytes | bytearray:
-        body, crc = state[len(self._header) : -4], int.from_bytes(state[-4:], "little")
-        is_ours = state.startswith(self._header) and len(body) == self.dtype.itemsize
-        if is_ours and zlib.crc32(body, self._header_crc) == crc:
-            return body
-        raise ValueError(f"the state for slot {slot} {self._fault(state, crc)}")
+    def decode(self, states: Sequence[bytes]) -> Array:
+        """A read-only record for each checked state."""
+        return np.frombuffer(b"".join(states), self._framed)["body"]
 
-    def _fault(self, state: bytes | bytearray, crc: int) -> str:
+    def _fault(self, state: bytes | bytearray) -> str:
         if not state.startswith(MAGIC):
             return "is not a gym3x state"
-        if zlib.crc32(state[:-4]) == crc:
+        if _is_whole(state):
             facts = json.loads(state.split(b"\n", 2)[1])
             for name, expected in self._facts.items():
                 if name != "fields" and facts.get(name) != expected:
                     return f"was saved with {name} {facts.get(name)!r}, not {expected!r}"
         return "is damaged"
+
+
+def _is_whole(state: bytes | bytearray) -> bool:
+    return zlib.crc32(state) == _RESIDUE

@@ -27,7 +27,7 @@ class Scene:
         self.paid = np.zeros(6)
 
     def __getitem__(self, field):
-        return FORMAT.decode(self.env.get_state(), 6)[0][field]
+        return FORMAT.decode(self.env.get_state()[::6])[0][field]
 
     def set(self, **fields):
         """A value is the whole field's, or a dict of some of its entries."""
@@ -64,7 +64,7 @@ def steps_in(seconds):
 
 def edited(states, **fields):
     """One arena's states with some fields changed, and a checksum to match."""
-    saved = FORMAT.decode(states, 6).copy()
+    saved = FORMAT.decode(states[::6]).copy()
     for name, value in fields.items():
         for index, entry in (value if isinstance(value, dict) else {...: value}).items():
             saved[name][0, index] = entry

@@ -17,7 +17,7 @@ NAMES = [None, *ITEMS]
 
 
 def saved(env):
-    return FORMAT.decode(env.callmethod("get_state"), env.num)
+    return FORMAT.decode(env.callmethod("get_state")[::6])
 
 
 def first_items(env):

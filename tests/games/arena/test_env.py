@@ -133,7 +133,7 @@ def test_a_state_with_any_values_is_refused_or_safe(name, data):
 
 def test_foreign_and_impossible_states_say_why():
     env = ArenaEnv()
-    later = StateFormat("arena", 2, {}, SAVED, 6).encode(FORMAT.decode(env.get_state(), 6))
+    later = StateFormat("arena", 2, {}, SAVED, 6).encode(FORMAT.decode(env.get_state()[:1]))
     with pytest.raises(ValueError, match="version 2, not 1"):
         env.set_state(later)
     with pytest.raises(ValueError, match="impossible cast_target"):

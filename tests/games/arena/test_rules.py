@@ -125,13 +125,13 @@ def test_swapping_the_sides_swaps_what_they_see():
     bot, swap = env.bot(), np.roll(np.arange(env.num).reshape(-1, 6), 3, axis=1).ravel()
     compared = 0
     for step in range(60):
-        saved = FORMAT.decode(env.get_state(), env.num)
+        saved = FORMAT.decode(env.get_state()[::6])
         other.set_state(FORMAT.encode(with_sides_swapped(saved)))
         action = bot(env.observe()[1], None)
         env.act(action)
         other.act(types_np.take(action, swap))
         # A draw settles casts that land together, and an ending draws a new start.
-        drew = FORMAT.decode(env.get_state(), env.num)["draws"] != saved["draws"]
+        drew = FORMAT.decode(env.get_state()[::6])["draws"] != saved["draws"]
         same = ~drew.repeat(6)
         (rew, ob, _), (other_rew, other_ob, _) = env.observe(), other.observe()
         np.testing.assert_allclose(ob["ob"][same], other_ob["ob"][swap][same], atol=1e-6)
@@ -165,7 +165,7 @@ def test_neither_side_shoots_first():
 
 def test_random_items_are_one_of_each_kind():
     env = ArenaEnv(n_arenas=50, seed=0)
-    items = FORMAT.decode(env.get_state(), env.num)["items"].reshape(-1, 3)
+    items = FORMAT.decode(env.get_state()[::6])["items"].reshape(-1, 3)
     for slot, kind in enumerate(("arms", "tail", "misc")):
         drawn = {list(ITEMS)[number - 1] for number in items[:, slot]}
         assert drawn == {name for name, item in ITEMS.items() if item.kind == kind}

@@ -16,9 +16,17 @@ from gym3x.games.arcade.engine.layout import (
 from gym3x.games.arcade.engine.play import advance, begin
 from gym3x.games.arcade.engine.renderer import draw_observation
 from gym3x.games.arcade.rules.world import PLAYING, WON
-from gym3x.games.kit.board import NO_BLOCK, next_block, post, posted_output, posted_task
+from gym3x.games.kit.board import (
+    NO_BLOCK,
+    OBSERVE,
+    RESTART,
+    STEP,
+    next_block,
+    post,
+    posted_output,
+    posted_task,
+)
 from gym3x.games.kit.streams import random_bits
-from gym3x.games.kit.tasks import OBSERVE, RESTART, STEP
 from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once
@@ -35,7 +43,9 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
             slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
             if task & STEP:
                 _step(batch, index, slot, stage)
-            if task & RESTART and slot.to_restart:
+            if task & RESTART:
+                if not slot.to_restart:
+                    continue
                 begin(slot, stage, _next_level(slot, batch.levels[0]))
                 slot.previous_level, slot.previous_won = slot.world.level, False
                 slot.ending, slot.to_restart = PLAYING, False

@@ -1,0 +1,144 @@
+"""The part of `Env` that is the same for every compiled game."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym3x.common.lending import OutputArrays
+from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.infos import Columns, Infos, as_infos
+from gym3x.core.options import whole_number
+from gym3x.core.seeding import stream_keys
+from gym3x.core.shortcuts import shortcut_of
+from gym3x.games.kit.board import OBSERVE, RESTART, STEP
+from gym3x.games.kit.crew import Crew
+from gym3x.games.kit.saving import Saver
+from gym3x.types import Tree, multimap
+from gym3x.types_np import Array
+
+
+class GameEnv(Env):
+    """Holds a game's arrays and calls its kernel. A game fills in the methods that raise here.
+
+    Observing is cheapest while a world is in cache, so a step does it if the last one was seen.
+    """
+
+    _game: Any
+    """All that the kernel reads and writes, including `rew` and `first`."""
+    _check_action: Callable[[Tree], Tree]
+
+    def _start(
+        self,
+        kernel: Callable[..., None],
+        outputs: OutputArrays,
+        blocks: int,
+        threads: int | None,
+        useful_threads: int,
+    ) -> None:
+        no_output = np.empty((0, *outputs.shape[1:]), outputs.dtype)
+        self._crew = Crew(kernel, self._game, no_output, blocks, threads, useful_threads)
+        self.threads, self._lock, self._new_output = (
+            self._crew.threads,
+            self._crew.lock,
+            outputs.new,
+        )
+        self._unseen: Array | None = None
+        self._is_watched = True
+
+    def _step(self, ac: Tree, task: int, out: Array | None) -> None:
+        """Hand a checked action to the kernel, and run it."""
+        raise NotImplementedError
+
+    def _observation(self, out: Array) -> Tree:
+        """The observation that the kernel's output stands for."""
+        raise NotImplementedError
+
+    def _output_in(self, ob: Tree) -> Array:
+        """Where the kernel should write, so that `ob` can be filled with the least copying."""
+        raise NotImplementedError
+
+    def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
+        """Choose the worlds for RESTART. With keys, their random streams start afresh."""
+        raise NotImplementedError
+
+    def _make_savers(self) -> Sequence[Saver]:
+        """One, or several that the slots take in turn."""
+        raise NotImplementedError
+
+    def act(self, ac: Tree) -> None:
+        ac = self._check_action(ac)
+        with self._lock:
+            self._unseen = None
+            if self._is_watched:
+                self._step(ac, STEP | OBSERVE, out := self._new_output())
+                self._unseen, self._is_watched = out, False
+            else:
+                self._step(ac, STEP, None)
+
+    def observe(self) -> Step:
+        with self._lock:
+            out, self._unseen, self._is_watched = self._unseen, None, True
+            if out is None:
+                self._crew.run(OBSERVE, out := self._new_output())
+            return self._game.rew.copy(), self._observation(out), self._game.first.copy()
+
+    @shortcut_of(act, observe)
+    def _step_into(self, ac: Tree, rew: Array, ob: Tree, first: Array) -> None:
+        with self._lock:
+            self._unseen = None
+            self._step(ac, STEP | OBSERVE, out := self._output_in(ob))
+            multimap(_fill, ob, self._observation(out))
+            rew[:], first[:] = self._game.rew, self._game.first
+
+    def get_info(self) -> Infos:
+        return as_infos(self._info_columns(), self.num)
+
+    @shortcut_of(get_info)
+    def _info_columns(self) -> Columns:
+        raise NotImplementedError
+
+    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
+        worlds = chosen_slots(self, slots)[:: self.group_size] // self.group_size
+        keys = None if seed is None else stream_keys(whole_number("seed", seed), worlds)
+        with self._lock:
+            out, self._unseen = self._unseen, None
+            self._mark_restarts(worlds, keys)
+            self._crew.run(RESTART if out is None else RESTART | OBSERVE, out)
+            self._unseen = out
+
+    @functools.cached_property
+    def _savers(self) -> Sequence[Saver]:
+        return self._make_savers()
+
+    def get_state(self) -> list[bytes]:
+        """One byte string a slot. The slots of a world share theirs."""
+        states = [b""] * self.num
+        with self._lock:
+            for saver in self._savers:
+                states[saver.slots] = saver.save()
+        return states
+
+    def check_state(self, states: Sequence[bytes]) -> None:
+        """Raise `ValueError` if `set_state` would."""
+        for saver in self._savers:
+            saver.checked(states, self.num)
+
+    def set_state(self, states: Sequence[bytes]) -> list[None]:
+        """Continue from saved states. One that is damaged or does not fit changes nothing."""
+        shares = [saver.checked(states, self.num) for saver in self._savers]
+        with self._lock:
+            self._unseen = None
+            for saver, share in zip(self._savers, shares):
+                saver.restore(share)
+        return [None] * self.num
+
+    def close(self) -> None:
+        self._crew.rest()
+
+
+def _fill(target: Array, source: Array) -> None:
+    if source is not target:
+        target[...] = source
