@@ -1,11 +1,15 @@
 """Reuse big output buffers without ever changing one that somebody still holds."""
 
+import math
 import sys
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gym3x.types_np import Array
+
+CACHE_LINE = 64
 
 
 class Lender:
@@ -29,31 +33,38 @@ class Lender:
 
 
 class OutputArrays:
-    """Like `np.empty`, but spares large arrays the page faults of fresh memory."""
+    """Like `np.empty`, but large arrays start on a cache line and are spared page faults."""
 
     _LARGE = 2**18
 
-    def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
-        self.dtype = dtype
+    def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self.dtype = np.dtype(dtype)
         self._size_for(shape)
 
     def _size_for(self, shape: tuple[int, ...]) -> None:
-        self.shape, dtype = shape, self.dtype
-        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        self.shape, size = shape, math.prod(shape) * self.dtype.itemsize
         # Three: the one the caller holds, the one before it, and the one being written.
         count = 3 if size >= self._LARGE else 0
-        self._lender = Lender(np.empty(shape, dtype) for _ in range(count))
+        memories = (aligned_bytes(size).data for _ in range(count))
+        self._lender = Lender(np.frombuffer(memory, self.dtype) for memory in memories)
 
     def new(self) -> Array:
         index = self._lender.free_index() if self._lender.buffers else None
         if index is None:
             return np.empty(self.shape, self.dtype)
-        return self._lender.buffers[index].view()
+        return self._lender.buffers[index].reshape(self.shape)
 
     def rows(self, count: int) -> Array:
         """For a batch of any length. The longest so far is the one that is reused."""
+        if count < self.shape[0]:
+            return np.empty((count, *self.shape[1:]), self.dtype)
         if count > self.shape[0]:
             self._size_for((count, *self.shape[1:]))
-        return (
-            self.new() if count == self.shape[0] else np.empty((count, *self.shape[1:]), self.dtype)
-        )
+        return self.new()
+
+
+def aligned_bytes(size: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym3x.common.lending import CACHE_LINE
 from gym3x.compiling.jit import Record
 from gym3x.games.arcade.art import backdrops, effects
 from gym3x.games.arcade.art.sprite import Style
@@ -13,7 +14,7 @@ from gym3x.games.arcade.engine.layout import OB_SIZE, PICTURE_SIZE
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, set_of
 from gym3x.games.arcade.rules.world import BLAST, MODES, PLAYER, WORLD
-from gym3x.games.kit.lanes import CACHE_LINE, aligned_zeros
+from gym3x.games.kit.lanes import aligned_zeros
 from gym3x.games.kit.linking import address_of
 from gym3x.games.kit.pixels import NARROW
 from gym3x.types_np import Array

@@ -20,11 +20,11 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.common.lending import CACHE_LINE, aligned_bytes
 from gym3x.types_np import Array
 
 LANES = 32
 PACK = 8
-CACHE_LINE = 64
 _LANE_BITS = 1 << np.arange(LANES, dtype=np.int64)
 
 Pack = Any
@@ -100,11 +100,7 @@ def block_record(per_lane: list[tuple[Any, ...]], *shared: str) -> np.dtype[Any]
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * dtype.itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return aligned_bytes(int(np.prod(shape)) * dtype.itemsize).view(dtype).reshape(shape)
 
 
 def by_world(field: Array, worlds: int) -> Array:

@@ -66,6 +66,13 @@ def _emit_copy(builder: Any, to: Any, at: Any, source: Any, start: Any) -> None:
     _store(builder, to, at, _load(builder, source, start, WIDE))
 
 
+def _emit_stream(builder: Any, to: Any, at: Any, source: Any, start: Any) -> None:
+    value = _load(builder, source, start, WIDE)
+    pointer = builder.bitcast(builder.gep(to, [at]), value.type.as_pointer())
+    hint = builder.module.add_metadata([ir.IntType(32)(1)])
+    builder.store(value, pointer, WIDE).set_metadata("nontemporal", hint)
+
+
 def _emit_fill(builder: Any, to: Any, at: Any, value: Any) -> None:
     _store(builder, to, at, _splat(builder, value, NARROW))
 
@@ -94,6 +101,13 @@ def _mixed(color: Any, keep: Any, behind: Any) -> Any:
 @_vectorised(_emit_copy)
 def copy(to: Array, at: int, source: Array, start: int) -> None:
     """Copy `WIDE` bytes."""
+    for byte in range(WIDE):
+        to[at + byte] = source[start + byte]
+
+
+@_vectorised(_emit_stream)
+def stream(to: Array, at: int, source: Array, start: int) -> None:
+    """`copy` to the start of a cache line, past the cache, which spares reading that line first."""
     for byte in range(WIDE):
         to[at + byte] = source[start + byte]
 

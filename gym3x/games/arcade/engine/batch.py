@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gym3x.common.lending import CACHE_LINE
 from gym3x.common.procgen_interface import LEVELS
 from gym3x.compiling.jit import Record, helper, inlined, kernel
 from gym3x.games.arcade.engine.layout import (
@@ -31,6 +32,7 @@ from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once
 OB_SHAPE = (OB_SIZE, OB_SIZE, 3)
+_CACHED_BYTES = 2**24  # a step's frames beyond this would be out of the cache before they are read
 
 
 @kernel
@@ -39,6 +41,7 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
     block = next_block(board, worker, NO_BLOCK)
     while block != NO_BLOCK:
         task, frames = posted_task(board), posted_output(board, out)
+        streams = len(frames) > _CACHED_BYTES and frames.ctypes.data % CACHE_LINE == 0
         for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
             slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
             if task & STEP:
@@ -52,7 +55,7 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
                 batch.rew[index], batch.first[index] = 0.0, True
             if task & OBSERVE:
                 frame = frames[index * FRAME_BYTES :]
-                draw_observation(frame, slot.world, stage, batch.stamps, batch.pixels)
+                draw_observation(frame, slot.world, stage, batch.stamps, batch.pixels, streams)
         block = next_block(board, worker, block)
 
 
@@ -68,7 +71,7 @@ def _step(batch: Batch, index: int, slot: Record, stage: Stage) -> None:
         begin(slot, stage, (w.level + SEQUENTIAL_STRIDE) % LEVELS)
     elif slot.ending != PLAYING:
         frame = batch.final_ob[index * FRAME_BYTES :]
-        draw_observation(frame, w, stage, batch.stamps, batch.pixels)
+        draw_observation(frame, w, stage, batch.stamps, batch.pixels, False)
         begin(slot, stage, _next_level(slot, levels))
 
 

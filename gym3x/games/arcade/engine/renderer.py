@@ -52,22 +52,26 @@ _new_edges = scratch((MOST_SIDE + 3,), np.int64)
 
 
 @helper
-def draw_observation(out: Array, w: World, stage: Stage, stamps: Array, pixels: Array) -> None:
+def draw_observation(
+    out: Array, w: World, stage: Stage, stamps: Array, pixels: Array, streams: bool
+) -> None:
     frame_bytes = OB_SIZE * OB_SIZE * 3
     start = stage.backdrops_start + w.backdrop % stage.backdrops * BACKDROP_SPAN * frame_bytes
-    _draw(out, _new_canvas(), OB_SIZE, w, stage, stamps, pixels, pixels[start:])
+    canvas = _new_canvas()
+    _draw(canvas, OB_SIZE, w, stage, stamps, pixels, pixels[start:])
+    _hand_over(out, canvas, OB_SIZE, streams)
 
 
 @kernel
 def draw_picture(
     out: Array, canvas: Array, w: World, stage: Stage, stamps: Array, pixels: Array, backdrop: Array
 ) -> None:
-    _draw(out, canvas, PICTURE_SIZE, w, stage, stamps, pixels, backdrop)
+    _draw(canvas, PICTURE_SIZE, w, stage, stamps, pixels, backdrop)
+    _hand_over(out, canvas, PICTURE_SIZE, False)
 
 
 @inlined
 def _draw(
-    out: Array,
     canvas: Array,
     size: int,
     w: World,
@@ -95,9 +99,17 @@ def _draw(
             share = min(max(0.5 + 0.5 * speed / _FULL_SHADE_SPEED, 0.0), 1.0)
             stamp = stamps[stage.sprites[SPEEDOMETER].first_stamp + 2 * round(share * (SHADES - 1))]
             _stamp(canvas, size, stamp, pixels, place * stamp.width, size - stamp.height)
+
+
+@inlined
+def _hand_over(out: Array, canvas: Array, size: int, streams: bool) -> None:
     for y in range(size):
         for byte in range(0, 3 * size, WIDE):
-            vectors.copy(out, (size - 1 - y) * 3 * size + byte, canvas, _row(size, y) + byte)
+            at, start = 3 * size * y + byte, _row(size, size - 1 - y) + byte
+            if streams:
+                vectors.stream(out, at, canvas, start)
+            else:
+                vectors.copy(out, at, canvas, start)
 
 
 @inlined
