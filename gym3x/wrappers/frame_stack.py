@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.common.lending import OutputArrays
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
@@ -41,7 +42,7 @@ class FrameStackWrapper(StatefulWrapper):
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()
-        return rew, self._stacks.map(lambda stack, _: stack.now.copy(), ob), first
+        return rew, self._stacks.map(lambda stack, _: stack.copy(), ob), first
 
     def change_endings(self, endings: Endings) -> Endings:
         def final(stack: _Stack, frames: Array) -> Array:
@@ -65,6 +66,11 @@ class _Stack:
         self._layout = (space.shape[0] * space.shape[1] if axis else 1, n, self._run)
         self._is_four_greys = is_picture(space) and (axis, n, self._run) == (2, 4, 1)
         self.now, self.before = np.zeros((2, num, *self.space.shape), space.eltype.dtype)
+        self._outputs = OutputArrays(self.now.shape, self.now.dtype)
+
+    def copy(self) -> Array:
+        np.copyto(out := self._outputs.new(), self.now)
+        return out
 
     def advance(self, frames: Array) -> None:
         self.now, self.before = self.push(self.now, frames, self.before), self.now

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.common.lending import OutputArrays
 from gym3x.types import Discrete, TensorType
 from gym3x.types_np import Array
 from gym3x.wrappers.parts import PartsWrapper, is_picture, kernel_input
@@ -27,10 +28,11 @@ class GrayscaleWrapper(PartsWrapper):
 class _Grey:
     def __init__(self, space: TensorType) -> None:
         self.space = TensorType(Discrete(256, "uint8"), (*space.shape[:2], 1))
+        self._outputs = OutputArrays((0, *self.space.shape), np.uint8)
 
     def __call__(self, batch: Array) -> Array:
         from gym3x.wrappers.picture_kernels import to_grey  # Numba loads on first use
 
-        grey = np.empty((len(batch), *self.space.shape), np.uint8)
+        grey = self._outputs.rows(len(batch))
         to_grey(kernel_input(batch, (len(batch), *self.space.shape[:2], 3)).ravel(), grey.ravel())
         return grey

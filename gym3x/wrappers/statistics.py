@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.common.files import write_whole
+from gym3x.common.lending import OutputArrays
 from gym3x.core.options import finite_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
@@ -25,6 +26,7 @@ class Moments:
         self._take_in, self._standardize = moment_kernels.take_in, moment_kernels.standardize
         self.shape, self._epsilon = shape, epsilon
         self._table = np.zeros((5, math.prod(shape)))
+        self._outputs = OutputArrays((0, math.prod(shape)), np.float32)
         self.set(0.0, 1.0, 1e-4)
 
     @property
@@ -50,7 +52,7 @@ class Moments:
     def standardized(self, batch: Array) -> Array:
         """A float32 batch of each value's distance from the mean, in deviations."""
         rows = self._rows(batch)
-        self._standardize(rows, self._table, out := np.empty(rows.shape, np.float32))
+        self._standardize(rows, self._table, out := self._outputs.rows(len(rows)))
         return out.reshape(batch.shape)
 
     def _rows(self, batch: Array) -> Array:

@@ -28,7 +28,7 @@ from gym3x.games.arena.layout import (
     WIPED_OUT,
     Game,
 )
-from gym3x.games.arena.observations import observe
+from gym3x.games.arena.observations import SIZE, observe
 from gym3x.games.kit.board import (
     NO_BLOCK,
     OBSERVE,
@@ -40,6 +40,7 @@ from gym3x.games.kit.board import (
     posted_task,
 )
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs
+from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.games.kit.streams import uniform
 from gym3x.types_np import Array
 
@@ -61,7 +62,7 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
     arena, count = game.arenas[block], min(LANES, game.rules[0].arenas - block * LANES)
     _forget_results(game, block, arena.first if task & STEP else arena.to_restart)
     if task & STEP:
-        _play(game, block, count)
+        _play(game, block, count, out)
         arena.to_restart = _judge(game, block, count)
         rewards.settle(game, block, count)
         for lane in lanes(arena.to_restart):
@@ -80,21 +81,36 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
 
 
 @inlined
-def _play(game: Game, block: int, count: int) -> None:
+def _play(game: Game, block: int, count: int, out: Array) -> None:
     arena, bodies = game.arenas[block], game.bodies[block]
     read_actions(game, block, count)
     for number in range(UNITS):
         for at in packs(count):
             bodies[number].earned[at] = 0.0
         combat.obey(arena, bodies, number, count)
-    for _ in range(game.rules[0].ticks_per_step):
+    ticks, is_big, rows = (
+        game.rules[0].ticks_per_step,
+        outgrows_cache(game.bodies),
+        LANES * UNITS * SIZE,
+    )
+    for tick in range(ticks):
         for at in packs(count):
             arena.tick[at] += 1.0
         for number in range(UNITS):
+            if is_big:
+                fetch_ahead(
+                    out[block * rows : (block + 1) * rows], tick * UNITS + number, ticks * UNITS
+                )
             for at in packs(count):
                 movement.steer(bodies, number, arena.tick[at], at)
         movement.jostle(bodies, count)
         for number in range(UNITS):
+            if is_big:
+                fetch_ahead(
+                    game.bodies[min(block + 1, len(game.bodies) - 1)][:UNITS],
+                    tick * UNITS + number,
+                    ticks * UNITS,
+                )
             fallen = 0
             for at in packs(count):
                 fallen |= movement.advance(bodies[number], arena.tick[at], at)

@@ -20,6 +20,7 @@ from gym3x.games.kit.board import (
     posted_task,
 )
 from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs, where, within
+from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.games.kit.streams import uniform
 from gym3x.types_np import Array
 
@@ -36,7 +37,7 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
             shown = match.to_restart
             _clear_results(game, block, shown)
         if task & STEP:
-            _step(game, block, count)
+            _step(game, block, count, posted_output(board, out))
         if match.to_restart:
             start_matches(game, block)
         if task & OBSERVE and shown:
@@ -45,7 +46,7 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
 
 
 @inlined
-def _step(game: Game, block: int, count: int) -> None:
+def _step(game: Game, block: int, count: int, out: Array) -> None:
     """Lanes that end, or whose step is short, drift on unheeded until the block's is over."""
     rules, match = game.rules[0], game.matches[block]
     _clear_results(game, block, match.first | match.paid)
@@ -54,11 +55,18 @@ def _step(game: Game, block: int, count: int) -> None:
         note_potential(game, block, count)
     if rules.fewest_ticks < rules.most_ticks:
         _draw_step_lengths(game, block, count)
-    live, paused = match.present, 0
+    live, paused, is_big = match.present, 0, outgrows_cache(game.discs)
+    rows = LANES * game.players.shape[1] * rules.ob_size
     for tick in range(1, rules.most_ticks + 1):
+        if is_big:
+            fetch_ahead(game.discs[block + 1 : block + 2], tick - 1, rules.most_ticks)
+            fetch_ahead(game.players[block + 1 : block + 2], tick - 1, rules.most_ticks)
         for at in packs(count):
             match.tick[at] += flag(live, at)
         play_tick(rules, game.pitch, match, game.discs[block], game.players[block], live, count)
+        if is_big:
+            fetch_ahead(game.matches[block + 1 : block + 2], tick - 1, rules.most_ticks)
+            fetch_ahead(out[block * rows : (block + 1) * rows], tick - 1, rules.most_ticks)
         last = live if tick == rules.most_ticks else 0
         if rules.fewest_ticks <= tick < rules.most_ticks:
             for at in packs(count):

@@ -1,12 +1,17 @@
-"""Arrays that kernels know only by their address."""
+"""Memory that kernels know by its address."""
 
 import ctypes
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from gym3x.common.lending import CACHE_LINE
+from gym3x.compiling.jit import inlined
+from gym3x.games.kit.lowering import define
 from gym3x.types_np import Array
 
 
@@ -34,3 +39,35 @@ def _lower(context: Any, builder: Any, sig: Any, values: Any) -> Any:
         array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
     )
     return array._getvalue()
+
+
+@inlined
+def outgrows_cache(array: Array) -> bool:
+    """Whether a game's largest array is big enough for `fetch_ahead` to pay."""
+    return array.size * array.itemsize > 2**22
+
+
+@inlined
+def fetch_ahead(array: Array, part: int, parts: int) -> None:
+    """Start to load one of several equal parts of an array, without waiting.
+
+    A processor has few loads under way at once, so spread small parts over other work.
+    """
+    lines = array.size * array.itemsize // (CACHE_LINE * parts) + 1
+    for line in range(part * lines, (part + 1) * lines):
+        _prefetch(array.ctypes.data + line * CACHE_LINE)
+
+
+def _prefetch(address: int) -> None:
+    """Only a hint, so any address will do."""
+
+
+@define(_prefetch, types.none, types.int64)
+def _emit_prefetch(builder: Any, address: Any) -> None:
+    pointer, options = (
+        builder.inttoptr(address, cgutils.voidptr_t),
+        (0, 2, 1),
+    )  # read, level 2, data
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+    builder.call(function, [pointer, *map(cgutils.int32_t, options)])

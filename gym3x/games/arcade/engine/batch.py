@@ -27,6 +27,7 @@ from gym3x.games.kit.board import (
     posted_output,
     posted_task,
 )
+from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.games.kit.streams import random_bits
 from gym3x.types_np import Array
 
@@ -38,6 +39,7 @@ _CACHED_BYTES = 2**24  # a step's frames beyond this would be out of the cache b
 @kernel
 def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
     post(board, worker, task, out)
+    is_big = outgrows_cache(batch.slots)
     block = next_block(board, worker, NO_BLOCK)
     while block != NO_BLOCK:
         task, frames = posted_task(board), posted_output(board, out)
@@ -45,6 +47,8 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
         for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
             slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
             if task & STEP:
+                if is_big:  # a slot's numbers and its first entities
+                    fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
                 _step(batch, index, slot, stage)
             if task & RESTART:
                 if not slot.to_restart:
