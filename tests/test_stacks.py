@@ -11,6 +11,7 @@ from support.helpers import assert_same
 from support.strategies import spaces
 
 import gym3x
+from gym3x.core.infos import as_infos
 from gym3x.types import leaves
 from gym3x.wrappers.parts import is_channel_first
 
@@ -89,6 +90,7 @@ def compare(ob_space, ac_space, stack, num, seed):
             for _ in range(rng.integers(3)):  # observing changes nothing, nor does skipping it
                 assert_same(env.observe(), expected.observe())
                 assert_same(vars(env.get_endings()), vars(expected.get_endings()))
+                assert_same(as_infos(env.get_info_columns(), num), env.get_info())
 
 
 def stackable(space):

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from stopwatch import steps_per_second
 import gym3x
 from gym3x import types_np
 from gym3x.games.arcade import GAMES
+from gym3x.games.haxball import load_stadium
 
 Make = Callable[..., gym3x.Env]
 SHAPED = {
@@ -66,7 +68,7 @@ def plain(env: gym3x.Env, also: Callable[[], object] = lambda: None) -> Any:
 
 
 def stacked(env: gym3x.Env) -> gym3x.Env:
-    if "uint8" in str(types_np.zeros(env.ob_space, (1,))):
+    if "D256[" in str(env.ob_space):
         env = gym3x.FrameStackWrapper(gym3x.GrayscaleWrapper(env), 4)
     else:
         env = gym3x.NormalizeObservationWrapper(gym3x.FlattenObservationWrapper(env))
@@ -161,6 +163,24 @@ def microseconds(way: str, make: Make, seconds: float) -> float | None:
         return 1e6 / steps_per_second(step, list(tape), seconds)
 
 
+def time_stadiums(files: list[str], seconds: float) -> None:
+    classic = load_stadium("classic")
+    ball = classic.discs[0]
+    loose = [replace(ball, pos=(28 * (n % 20) - 266, 30 * (n // 20) - 135)) for n in range(200)]
+    crowded = replace(classic, name="Classic with 200 more balls", discs=(*classic.discs, *loose))
+    print()
+    row(
+        "Stadium", "Vertexes, segments and planes", "Discs", "Joints", "ns a match-step, one thread"
+    )
+    row("---", *["--:"] * 4)
+    for stadium in (classic, *map(load_stadium, files), crowded):
+        make = partial(make_worlds, "haxball", {"stadium": stadium, "threads": 1}, worlds=256)
+        walls = len(stadium.vertexes) + len(stadium.segments) + len(stadium.planes)
+        step = microseconds("bare", make, seconds)
+        sizes = map(str, (walls, len(stadium.discs), len(stadium.joints)))
+        row(stadium.name, *sizes, step and 1000 * step / 256)
+
+
 def row(*cells: Any) -> None:
     words = (
         "-" if c is None else f"{c:,.{int(c < 100)}f}" if isinstance(c, float) else c for c in cells
@@ -170,7 +190,9 @@ def row(*cells: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*ENVS, "options"], default=[*ENVS, "options"])
+    tables = [*ENVS, "options", "stadiums"]
+    parser.add_argument("--only", nargs="+", choices=tables, default=tables)
+    parser.add_argument("--stadiums", nargs="+", default=["big hockey"], help="names or .hbs files")
     parser.add_argument(
         "--ways", nargs="+", default=[""], help="those whose names hold one of these"
     )
@@ -191,6 +213,8 @@ def main() -> None:
         for label, options in OPTIONS.items():
             make = partial(make_worlds, "haxball", options, worlds=4096)
             row(label, microseconds("bare", make, chosen.seconds))
+    if "stadiums" in chosen.only:
+        time_stadiums(chosen.stadiums, chosen.seconds)
 
 
 if __name__ == "__main__":

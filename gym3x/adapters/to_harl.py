@@ -10,6 +10,7 @@ from gym3x.adapters.episodes import Driver
 from gym3x.adapters.flat_actions import FlatActions, flat_box
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box
 from gym3x.adapters.pictures import checked_render_mode, pictures
+from gym3x.common.lending import OutputArrays
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, as_infos, columns_at, overlaid
 from gym3x.core.tiling import tile_images
@@ -48,6 +49,7 @@ class ToShareVecEnv:
             shared = spaces.Box(low, high, dtype=box.dtype)
         self.observation_space, self.share_observation_space = [box] * agents, [shared] * agents
         self.action_space = [flat] * agents
+        self._joined_obs = OutputArrays((0, agents, *shared.shape), shared.dtype)
 
     def seed(self, seed: int | None = None) -> None:
         """Seed the next `reset`."""
@@ -109,7 +111,8 @@ class ToShareVecEnv:
         if "state" in extras:
             share_obs = self._grouped(_array(extras["state"]))
         else:
-            share_obs = obs.reshape(games, 1, -1, *obs.shape[3:]).repeat(self.n_agents, axis=1)
+            share_obs = self._joined_obs.rows(games)
+            share_obs[...] = obs.reshape(games, 1, -1, *obs.shape[3:])
         if self._choices is None:
             available = np.full(games, None)
         elif "action_mask" in extras:

@@ -51,9 +51,7 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
         self._tapes = multimap(lambda _: _Tape(), spaces)
         self._lengths = np.zeros(self.num, np.int64)
         self._infos: list[list[dict[str, Any]]] = [[] for _ in range(self.num)]
-        self._unsaved: deque[Trajectory] = (
-            deque()
-        )  # after a failed write, the next call tries again
+        self._unsaved: deque[Trajectory] = deque()  # the next call retries a failed write
         self._present_infos: list[dict[str, Any]] = []
         self._note_present()
 
@@ -137,7 +135,7 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
 
 def _stored(key: Any, value: Any) -> Any:
     """A copy of an info's value that is sure to be saved."""
-    if type(value) in (bool, int, float, str):
+    if type(value) in (bool, int, float, str) or isinstance(value, (np.number, np.bool_)):
         return value
     try:
         return pickle.loads(pickle.dumps(value))

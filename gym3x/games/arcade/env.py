@@ -103,6 +103,12 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
             first=np.zeros(num, bool),
             final_ob=np.zeros(num * layout.FRAME_BYTES, np.uint8),
         )
+        slots = self._game.slots
+        self._shown = [  # as infos, with Procgen's dtypes
+            ("level_seed", slots["world"]["level"], np.int32),
+            ("prev_level_seed", slots["previous_level"], np.int32),
+            ("prev_level_complete", slots["previous_won"], np.uint8),
+        ]
         self._check_action = action_checker(self.ac_space, num)
         frames = OutputArrays((num, *OB_SHAPE), np.uint8)
         self._start(run, frames, -(-num // BLOCK), threads, num // _SLOTS_A_THREAD)
@@ -135,12 +141,8 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
 
     def _info_columns(self) -> Columns:
         with self._lock:
-            slots, every = self._game.slots, np.arange(self.num)
-            columns = {
-                "level_seed": Column(every, slots["world"]["level"].astype(np.int32)),
-                "prev_level_seed": Column(every, slots["previous_level"].astype(np.int32)),
-                "prev_level_complete": Column(every, slots["previous_won"].astype(np.uint8)),
-            }
+            every = np.arange(self.num)
+            columns = {key: Column(every, view.astype(dtype)) for key, view, dtype in self._shown}
             if self._informs_pictures:
                 columns["rgb"] = Column(every, list(map(self.render, range(self.num))))
             return columns

@@ -17,6 +17,7 @@ from gym3x.games.haxball import layout, rules, saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
 from gym3x.games.haxball.allocation import new_game
 from gym3x.games.haxball.bot import Bot
+from gym3x.games.haxball.hbs import load_stadium
 from gym3x.games.haxball.picture import Painter
 from gym3x.games.haxball.pitch import plan_pitch
 from gym3x.games.haxball.snapshot import Snapshot, motion, take_snapshot
@@ -106,7 +107,7 @@ class HaxballEnv(GameEnv):
         blue = whole_number("blue", blue, 0, MOST_A_SIDE)
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
         self.matches = settings.count_matches(num, red, blue)
-        self.stadium = settings.find_stadium(stadium)
+        self.stadium = load_stadium(stadium)
         self._plan = plan_pitch(self.stadium, red, blue)
         self.position_scale = self._plan.half_size
         """The distance, in pixels, that is 1 in an observation."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import pyjson5
 
+from gym3x.core.options import describe_unknown
 from gym3x.games.haxball import hbs_fields as read
 from gym3x.games.haxball.hbs_fields import Fields, Reader, Value
 from gym3x.games.haxball.stadium import (
@@ -27,6 +28,7 @@ from gym3x.games.haxball.stadium import (
     Stadium,
     Vertex,
 )
+from gym3x.games.haxball.standard import STANDARD_STADIUMS, standard_stadium
 
 MOST_BYTES = 4 * 2**20
 MOST_NESTING = 32
@@ -79,14 +81,28 @@ _BACKGROUND: _Table = {
 }
 
 
-def load_stadium(path: str | os.PathLike[str]) -> Stadium:
-    """Read a .hbs file. A bad one raises `ValueError`, naming the file and the field."""
-    with open(os.fspath(path), "rb") as file:
+def load_stadium(stadium: str | os.PathLike[str] | Stadium) -> Stadium:
+    """A standard stadium by name, or a .hbs file. A bad file's `ValueError` names the field."""
+    if isinstance(stadium, Stadium):
+        return stadium
+    if not isinstance(stadium, (str, os.PathLike)):
+        raise TypeError(f"stadium must be a name, a path or a Stadium, not {stadium!r}")
+    if isinstance(stadium, str):
+        name = stadium.lower().replace("_", " ").replace("-", " ")
+        if name in STANDARD_STADIUMS:
+            return standard_stadium(name)
+        if not (os.path.isfile(stadium) or os.path.dirname(stadium) or "." in stadium):
+            raise ValueError(describe_unknown("stadium", stadium, STANDARD_STADIUMS))
+    return _read_file(os.path.expanduser(stadium))
+
+
+def _read_file(path: str) -> Stadium:
+    with open(path, "rb") as file:
         data = file.read(MOST_BYTES + 1)
     try:
         return _stadium(Fields(_parse(data), ""))
     except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from None
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _parse(data: bytes) -> Any:

@@ -1,18 +1,15 @@
 """The env's options, checked, as fields of the kernel's records."""
 
 import math
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from gym3x.core.options import describe_unknown, finite_number, one_of, whole_number
-from gym3x.games.haxball.hbs import load_stadium
+from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.games.haxball.layout import AS_GIVEN, AT_KICKOFF, AT_RANDOM, REWARDS, Game
 from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.stadium import BLUE, RED, Stadium
-from gym3x.games.haxball.standard import STANDARD_STADIUMS, standard_stadium
 from gym3x.types_np import Array
 
 Settings = dict[str, Any]
@@ -35,20 +32,6 @@ def count_matches(num: int | None, red: int, blue: int) -> int:
             f"{red + blue}, not {num}"
         )
     return slots // (red + blue)
-
-
-def find_stadium(stadium: str | os.PathLike[str] | Stadium) -> Stadium:
-    if isinstance(stadium, Stadium):
-        return stadium
-    if not isinstance(stadium, (str, os.PathLike)):
-        raise TypeError(f"stadium must be a name, a path or a Stadium, not {stadium!r}")
-    if isinstance(stadium, str):
-        name = stadium.lower().replace("_", " ").replace("-", " ")
-        if name in STANDARD_STADIUMS:
-            return standard_stadium(name)
-        if not (os.path.isfile(stadium) or os.path.dirname(stadium) or "." in stadium):
-            raise ValueError(describe_unknown("stadium", stadium, STANDARD_STADIUMS))
-    return load_stadium(os.path.expanduser(stadium))
 
 
 def stadium_settings(stadium: Stadium, plan: Plan) -> Settings:

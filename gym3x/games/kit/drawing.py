@@ -3,6 +3,7 @@
 With equal sides and full rounding it is a disc, and long and thin it is a line.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -80,14 +81,22 @@ def paint_batch(backgrounds: Array, shapes: Array, pictures: Array) -> Array:
 
 def write(picture: Array, text: str, centre: Point, size: float, color: Color) -> None:
     """Write on a picture in place. `centre` and `size` are in pixels."""
-    reach_x, reach_y = size * len(text), size
-    left, top = max(0, int(centre[0] - reach_x)), max(0, int(centre[1] - reach_y))
-    patch = picture[top : max(0, int(centre[1] + reach_y)), left : max(0, int(centre[0] + reach_x))]
-    if patch.size:
-        image, at = Image.fromarray(patch), (centre[0] - left, centre[1] - top)
-        ink = tuple(map(int, color[:3]))
-        ImageDraw.Draw(image).text(at, text, ink, font(max(1, round(size))), anchor="mm")
-        patch[...] = image
+    cover = _lettering(text, max(1, round(size)))
+    top, left = (round(middle) - side // 2 for middle, side in zip(centre[::-1], cover.shape))
+    cover = cover[max(-top, 0) :, max(-left, 0) :]
+    patch = picture[max(top, 0) :, max(left, 0) :][: cover.shape[0], : cover.shape[1]]
+    ink = np.array(color[:3], np.float32)
+    patch[...] = patch + cover[: patch.shape[0], : patch.shape[1]] * (ink - patch) + 0.5
+
+
+@functools.lru_cache(maxsize=512)
+def _lettering(text: str, size: int) -> Array:
+    """How much of each pixel the text covers, [H, W, 1], with its middle at the middle."""
+    left, top, right, bottom = font(size).getbbox(text, anchor="mm")
+    x, y = math.ceil(max(-left, right)), math.ceil(max(-top, bottom))
+    image = Image.new("L", (2 * x, 2 * y))
+    ImageDraw.Draw(image).text((x, y), text, 255, font(size), anchor="mm")
+    return np.asarray(np.asarray(image)[..., np.newaxis] / np.float32(255))
 
 
 @kernel

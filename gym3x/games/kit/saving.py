@@ -8,7 +8,7 @@ from gym3x.games.kit.links import copy_fields, link_table
 from gym3x.games.kit.states import StateFormat
 from gym3x.types_np import Array
 
-_CHUNK_BYTES = 2**16  # of records at a time, so that they stay in cache
+_CHUNK_BYTES = 2**18  # of records at a time, so that they stay in cache
 
 
 class Saver:

@@ -33,7 +33,7 @@ from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once
 OB_SHAPE = (OB_SIZE, OB_SIZE, 3)
-_CACHED_BYTES = 2**24  # a step's frames beyond this would be out of the cache before they are read
+_CACHED_BYTES = 10**7  # a step's frames beyond this would be out of the cache before they are read
 
 
 @kernel
