@@ -4,6 +4,7 @@
 shows the final observation instead, and holds the new episode back for a reset or the next step.
 """
 
+import inspect
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -171,7 +172,7 @@ class HoldingDriver(Driver):
         self.waiting = NO_SLOTS
         """The slots that have ended and not yet been shown a new episode."""
         self._final_ob: Tree = None
-        self._fillers, self._filler = FillerActions(self.env), None
+        self._fillers = FillerActions(self.env)
         self._may_edit = _gives_arrays_away(self.env)
 
     def reset(self, seed: int | None = None, slots: ArrayLike | None = None) -> Tree:
@@ -186,7 +187,7 @@ class HoldingDriver(Driver):
         if not len(self.waiting):
             super().act(ac)
             return
-        self.env.act(with_rows(self.check_action(ac), self.waiting, self._filler))
+        self.env.act(self._fillers.put(self.check_action(ac), self.waiting))
         self.env.restart(self.waiting)
         self.waiting = self._unseen = NO_SLOTS
 
@@ -198,7 +199,7 @@ class HoldingDriver(Driver):
 
     def _hold(self, ob: Tree, slots: Array, final_ob: Tree) -> Tree:
         self.waiting = self._unseen = slots
-        self._final_ob, self._filler = final_ob, self._fillers.for_slots(ob, slots)
+        self._final_ob = final_ob
         if not self._may_edit:
             return with_rows(ob, slots, final_ob)
         types_np.put(ob, slots, final_ob)
@@ -206,7 +207,7 @@ class HoldingDriver(Driver):
 
 
 def _gives_arrays_away(env: Env) -> bool:
-    if not type(env).__module__.startswith(_GIVES_ARRAYS_AWAY):
+    if not (type(env).__module__.startswith(_GIVES_ARRAYS_AWAY) and inspect.ismethod(env.observe)):
         return False
     return not isinstance(env, Wrapper) or _gives_arrays_away(env.env)
 

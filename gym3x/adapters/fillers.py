@@ -18,12 +18,18 @@ class FillerActions:
     """Actions for slots that have to step although nobody is playing them."""
 
     def __init__(self, env: Env) -> None:
+        self._env = env
         self._zero = types_np.nearest_zeros(env.ac_space, ())
         self._obeys_mask = choice_count(env.ac_space) and has_extra(env.ob_space, "action_mask")
+        if getattr(env, "always_allows_zero", False):  # which spares observing it again
+            self._obeys_mask = False
 
-    def for_slots(self, ob: Tree, slots: Array) -> Tree:
-        """Zero for all of them, or the first action of each that the batch `ob` allows."""
-        return ob["action_mask"][slots].argmax(axis=1) if self._obeys_mask else self._zero
+    def put(self, ac: Tree, slots: Array) -> Tree:
+        """A copy of the batch `ac` in which these slots play zero, or their first legal action."""
+        if self._obeys_mask:
+            legal = self._env.observe()[1]["action_mask"][slots].argmax(axis=1)
+            return with_rows(ac, slots, legal)
+        return with_rows(ac, slots, self._zero)
 
 
 def with_rows(batch: Tree, slots: Array, rows: Tree) -> Tree:

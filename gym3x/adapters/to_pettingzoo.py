@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from gym3x import types_np
 from gym3x.adapters.agent_extras import split_extras
 from gym3x.adapters.episodes import TIME_LIMIT_KEY, HoldingDriver
-from gym3x.adapters.fillers import FillerActions, choice_count, with_rows
+from gym3x.adapters.fillers import FillerActions, choice_count
 from gym3x.adapters.gymnasium_spaces import to_gym_space
 from gym3x.adapters.gymnasium_values import from_gym_actions, stack_rows, to_gym_rows
 from gym3x.adapters.pictures import checked_render_mode, first_picture, render_metadata
@@ -144,10 +144,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         ]
         batch = self._driver.check_action(stack_rows(self._driver.env.ac_space, rows))
         absent = np.flatnonzero(~self._playing)
-        if not len(absent):
-            return batch
-        fillers = self._fillers.for_slots(self._driver.env.observe()[1], absent)
-        return with_rows(batch, absent, fillers)
+        return self._fillers.put(batch, absent) if len(absent) else batch
 
     def _alive(self) -> Array:
         alive = split_extras(self._ob)[1].get("alive") if self._agents_leave else None

@@ -152,7 +152,8 @@ class ToTimeStepEnv:
         if not self._reward_shape:
             return rew
         vectors = np.zeros((self.batch_size, *self._reward_shape), np.float32)
-        given = dict(zip(*infos.get(_VECTOR_KEY, ())))
+        slots, values = infos.get(_VECTOR_KEY, ([], []))
+        given = dict(zip(slots, values))
         for slot in np.flatnonzero(step_type != StepType.FIRST).tolist():
             vector: Any = given.get(slot)
             if np.shape(vector) != self._reward_shape:

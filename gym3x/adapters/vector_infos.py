@@ -47,8 +47,6 @@ def object_column(values: list[Any], slots: Sequence[int] | Array, num: int) -> 
 
 
 def _join_column(values: Any, slots: Array, num: int) -> Any:
-    if isinstance(values, dict):
-        return join_infos({key: Column(slots, part) for key, part in values.items()}, num)
     if isinstance(values, list):
         kinds = set(map(type, values))
         if all(issubclass(kind, dict) for kind in kinds):
@@ -57,6 +55,8 @@ def _join_column(values: Any, slots: Array, num: int) -> Any:
         if not (are_alike or all(issubclass(kind, _NUMBERS) for kind in kinds)):
             return object_column(values, slots, num)
         values = np.array(values)
+    elif names := values.dtype.names:
+        return join_infos({name: Column(slots, values[name]) for name in names}, num)
     column = np.zeros((num, *values.shape[1:]), values.dtype)
     column[slots] = values
     return column

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -40,6 +41,10 @@ class OutputArrays:
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
         self._size_for(shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickled buffers would be views, whose reference counts say nothing."""
+        return OutputArrays, (self.shape, self.dtype)
 
     def _size_for(self, shape: tuple[int, ...]) -> None:
         self.shape, size = shape, math.prod(shape) * self.dtype.itemsize

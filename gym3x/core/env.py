@@ -87,10 +87,14 @@ class Env:
     def get_info_columns(self) -> Columns:
         """The same as `{key: (slots, values)}`, which a big batch of games makes much faster.
 
-        Override `get_info`, not this.
+        `values` is a list or an array, with an entry for each of `slots`. Override `get_info`, not
+        this.
         """
-        shortcut = find_shortcut(self.get_info)
-        return shortcut() if shortcut else as_columns(self.get_info(), range(self.num))
+        if shortcut := find_shortcut(self.get_info):
+            return shortcut()  # type: ignore[no-any-return]
+        if len(infos := self.get_info()) != self.num:
+            raise ValueError(f"get_info of {self!r} must give one dict a slot, not {len(infos)}")
+        return as_columns(infos, range(self.num))
 
     @shortcut_of(get_info)
     def _info_columns(self) -> Columns:

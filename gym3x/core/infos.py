@@ -17,18 +17,24 @@ class Column(NamedTuple):
     """One key of the infos."""
 
     slots: Array
-    """The slots that have it."""
+    """The slots that have it, ascending."""
     values: Any
-    """One for each of them: as a list, an array of numbers or, for dicts, a dict of such arrays."""
+    """One for each of them, as a list or an array. A structured array stands for dicts."""
 
     def listed(self) -> list[Any]:
         """The values as `get_info` has them: plain numbers, unless their dtype is narrower."""
         values = self.values
-        if isinstance(values, dict):
-            parts = [Column(self.slots, part).listed() for part in values.values()]
-            return [dict(zip(values, row)) for row in zip(*parts)]
-        is_plain = isinstance(values, np.ndarray) and values.dtype in _PLAIN_DTYPES
-        return list(values.tolist() if is_plain else values)
+        if isinstance(values, list):
+            return values
+        if names := values.dtype.names:
+            return [dict(zip(names, row)) for row in values.tolist()]
+        return list(values.tolist() if values.dtype in _PLAIN_DTYPES else values)
+
+    def take(self, rows: Array) -> "Column":
+        slots, values = self
+        if isinstance(values, list):
+            return Column(slots[rows], [values[row] for row in rows.tolist()])
+        return Column(slots[rows], values[rows])
 
 
 Columns = dict[str, Column]
@@ -78,25 +84,18 @@ def columns_at(slots: Array, **values: Any) -> Columns:
 def select(columns: Columns, is_wanted: Array) -> Columns:
     """The entries of the slots in a mask."""
     chosen = {}
-    for key, (slots, values) in columns.items():
-        if len(rows := is_wanted[slots].nonzero()[0]):
-            chosen[key] = Column(slots[rows], _take(values, rows))
+    for key, column in columns.items():
+        if len(rows := is_wanted[column.slots].nonzero()[0]):
+            chosen[key] = column.take(rows)
     return chosen
-
-
-def _take(values: Any, rows: Array) -> Any:
-    if isinstance(values, dict):
-        return {key: part[rows] for key, part in values.items()}
-    return [values[row] for row in rows.tolist()] if isinstance(values, list) else values[rows]
 
 
 def overlaid(under: Columns, over: Columns) -> Columns:
     """The entries of both. Where a slot has a key in both, `over` wins."""
     merged = {**under, **over}
     for key in under.keys() & over.keys():
-        slots, values = under[key]
-        rows = np.flatnonzero(~np.isin(slots, over[key].slots))
-        merged[key] = _joined([Column(slots[rows], _take(values, rows)), over[key]])
+        both = _joined([over[key], under[key]])
+        merged[key] = both.take(np.unique(both.slots, return_index=True)[1])
     return merged
 
 

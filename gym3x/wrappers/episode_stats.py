@@ -30,16 +30,16 @@ class EpisodeStatsWrapper(StatefulWrapper):
         self.returns: deque[float] = deque(maxlen=whole_number("keep", keep, least=1))
         self.lengths: deque[int] = deque(maxlen=keep)
         self.episodes = self._step = 0
-        self._return, self._final_return = np.zeros((2, self.num))
-        self._started, self._final_length = np.zeros((2, self.num), np.int64)
+        self._return, self._started = np.zeros(self.num), np.zeros(self.num, np.int64)
+        self._finals = np.zeros(self.num, [("r", np.float64), ("l", np.int64)])
         self._keep = keep
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
         self._step += 1
         self._return += rew
         if len(ended := first.nonzero()[0]):
-            returns = self._final_return[ended] = self._return[ended]
-            lengths = self._final_length[ended] = self._step - self._started[ended]
+            returns = self._finals["r"][ended] = self._return[ended]
+            lengths = self._finals["l"][ended] = self._step - self._started[ended]
             self.returns.extend(returns[-self._keep :].tolist())
             self.lengths.extend(lengths[-self._keep :].tolist())
             self.episodes += len(ended)
@@ -49,6 +49,4 @@ class EpisodeStatsWrapper(StatefulWrapper):
 
     def _added_info(self) -> Columns:
         slots = self.get_endings().slots
-        return columns_at(
-            slots, episode={"r": self._final_return[slots], "l": self._final_length[slots]}
-        )
+        return columns_at(slots, episode=self._finals[slots])

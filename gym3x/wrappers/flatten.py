@@ -81,7 +81,7 @@ class _Flat:
             for key in path:
                 batch = batch[key]
             if zero_places is None and len(self._pieces) == 1:
-                return np.asarray(batch, self._dtype).reshape(len(batch), self._size)
+                return np.array(batch, self._dtype, order="C").reshape(len(batch), self._size)
             if flat is None:
                 flat = np.zeros((len(batch), self._size), self._dtype)
             if zero_places is None:

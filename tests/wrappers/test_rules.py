@@ -1,13 +1,16 @@
 """Every wrapper keeps the protocol, alone and stacked."""
 
+import cloudpickle
+import numpy as np
 import pytest
 from support.envs import PlainEnv, WalkEnv
-from support.helpers import play
+from support.helpers import assert_same, play
 
 import gym3x
 from gym3x import wrappers
 from gym3x.testing import IdentityEnv, check_env
-from gym3x.types import DictType, Discrete, Real, TensorType, discrete_scalar
+from gym3x.testing.snapshots import snapshot
+from gym3x.types import DictType, Discrete, Real, TensorType, discrete_scalar, multimap
 
 MASK = TensorType(Discrete(2, "int8"), (3,))
 MIXED = DictType(
@@ -63,6 +66,29 @@ def test_masks_are_left_alone(name):
             assert (env.observe()[1][key] == inner.observe()[1][key]).all()
     env.restart()
     play(env, 6)  # which checks each step and ending against the spaces
+
+
+@pytest.mark.parametrize("name", ANY_ENV | PICTURES)
+def test_writing_over_an_observation_changes_nothing(name):
+    """Adapters rely on it when they put final observations in."""
+    wrap = (ANY_ENV | PICTURES)[name]
+    env, twin = (wrap(IdentityEnv(MIXED, 4, seed=0, num=2), 0) for _ in range(2))
+    for _ in range(9):
+        multimap(lambda array: array.fill(1), env.observe()[1])
+        assert_same(snapshot(env), snapshot(twin))
+        action = gym3x.types_np.sample(env.ac_space, (2,))
+        env.act(action), twin.act(action)
+        multimap(lambda array: array.fill(1), env.observe()[1])
+
+
+@pytest.mark.parametrize("name", ["stack", "frozen", "grey"])
+def test_a_pickled_wrapper_never_reuses_a_big_output_that_is_held(name):
+    env = (ANY_ENV | PICTURES)[name](
+        IdentityEnv(TensorType(Discrete(256, "uint8"), (64, 64, 3)), 9, num=64), 0
+    )
+    env.observe()
+    env = cloudpickle.loads(cloudpickle.dumps(env, protocol=5))
+    assert not np.shares_memory(env.observe()[1], env.observe()[1])
 
 
 def test_all_at_once_over_a_game():

@@ -65,6 +65,7 @@ class ArenaEnv(GameEnv):
     agent_names = tuple(f"{side}_{n}" for side in ("home", "away") for n in range(TEAM_SIZE))
     ob_names = observations.NAMES
     state_names = STATE_NAMES
+    always_allows_zero = True  # waiting is in every action mask
 
     def __init__(
         self,

@@ -47,7 +47,11 @@ def _runs(saved: Array, live: Array, block_stride: int, lane_stride: int) -> Arr
     runs["saved"], runs["live"] = _addresses(saved), _addresses(live)
     runs["block_stride"], runs["lane_stride"] = block_stride, lane_stride
     runs["length"] = min(saved.itemsize, live.itemsize)  # the low bytes, which suits small counts
-    runs["kind"] = _WHOLE_FLOAT if live.dtype.kind == "f" != saved.dtype.kind else _BYTES
+    if live.dtype == np.float64 and saved.dtype.kind != "f":
+        assert saved.dtype in (np.int64, np.uint32, np.uint8)
+        runs["kind"] = _WHOLE_FLOAT
+    else:
+        assert live.dtype == saved.dtype or "f" not in live.dtype.kind + saved.dtype.kind
     return runs
 
 

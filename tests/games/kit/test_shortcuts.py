@@ -140,8 +140,27 @@ def test_final_observations_are_not_written_into_the_arrays_of_somebody_elses_wr
             kept.append((ob, ob.copy()))
             return ob
 
-    kept = []
-    envs = gym3x.ToGymnasiumVectorEnv(gym3x.EpisodeStatsWrapper(Keeping(make("haxball", 2))))
-    envs.reset()
-    assert any(envs.step([3] * 4)[2].any() for _ in range(30))
+    def spy(observe):
+        step = observe()
+        kept.append((step[1], step[1].copy()))
+        return step
+
+    kept, patched = [], make("haxball", 2)
+    patched.observe = partial(spy, patched.observe)
+    for env in (Keeping(make("haxball", 2)), patched):
+        envs = gym3x.ToGymnasiumVectorEnv(gym3x.EpisodeStatsWrapper(env))
+        envs.reset()
+        assert any(envs.step([3] * 4)[2].any() for _ in range(30))
     assert all(np.array_equal(*pair) for pair in kept)
+
+
+def test_columns_have_one_value_for_each_slot_in_order():
+    game = gym3x.TimeLimitWrapper(make("arcade", 3), 2)
+    env = gym3x.EpisodeStatsWrapper(game)
+    env.act([4] * 3), env.restart([0]), env.act([4] * 3)
+    columns = env.get_info_columns()
+    assert columns["level_seed"].slots.tolist() == [0, 1, 2]
+    assert [(slot, value["l"]) for slot, value in zip(*columns["episode"])] == [(1, 2), (2, 2)]
+    game.get_info = lambda: [{}]
+    with pytest.raises(ValueError, match="one dict a slot, not 1"):
+        env.get_info_columns()
