@@ -52,11 +52,15 @@ def entry(node: Definition) -> list[str]:
 
 def reference() -> str:
     blocks = ["# Reference", "Made from the docstrings by `python docs/make_reference.py`."]
+    shown: set[str] = set()
     for module in MODULES:
         known = definitions(Path(module.__file__).parent)
         blocks.append(f"## {module.__name__}")
-        for name in sorted({*module.__all__, *vars(module).get("_LAZY", ())} & known.keys()):
+        for name in sorted(
+            {*module.__all__, *vars(module).get("_LAZY", ())} & known.keys() - shown
+        ):
             blocks += entry(known[name])
+            shown.add(name)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

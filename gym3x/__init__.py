@@ -11,6 +11,7 @@ from gym3x.core.env import Env, chosen_slots
 from gym3x.core.tiling import tile_images
 from gym3x.core.wrapper import Wrapper, unwrap
 from gym3x.runners.concat import ConcatEnv
+from gym3x.testing import check_env, check_learner
 from gym3x.tools.bench import benchmark
 from gym3x.tools.registry import make
 from gym3x.wrappers import (
@@ -66,6 +67,8 @@ __all__ = [
     "action_checker",
     "benchmark",
     "call_func",
+    "check_env",
+    "check_learner",
     "chosen_slots",
     "make",
     "testing",
@@ -94,6 +97,7 @@ _LAZY = {
     "load_trajectory": "viewing.trajectory_files",
     "FromBaselinesVecEnv": "adapters.baselines",
     "FromGymEnv": "adapters.from_gym",
+    "FromGymnasiumEnv": "adapters.from_gym",
     "FromGymnasiumVectorEnv": "adapters.from_gymnasium_vector",
     "FromHarlEnv": "adapters.from_harl",
     "FromPettingZooEnv": "adapters.from_pettingzoo",

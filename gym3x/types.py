@@ -280,7 +280,10 @@ def as_space(space: Any, name: str = "space") -> ValType:
     """`space` itself, or our equal of a real gym3 space."""
     converted = _from_gym3(space)
     if not isinstance(converted, ValType):
-        raise TypeError(f"{name} must be a gym3x.types.TensorType or DictType, not {space!r}")
+        raise TypeError(
+            f"{name} must be a gym3x.types.TensorType or DictType, such as discrete_scalar(2) or "
+            f"TensorType(Real(), (3,)), not {space!r}"
+        )
     return converted
 
 

@@ -72,6 +72,8 @@ def sample(vt: ValType, bshape: tuple[int, ...], rng: Any = None) -> Tree:
     `rng` is a `Generator` or a `RandomState`; the default is NumPy's global state. Whole numbers
     and Reals with two bounds are uniform. Other Reals are normal, folded at their one bound.
     """
+    if isinstance(bshape, int):
+        raise TypeError(f"bshape must be a tuple, such as ({bshape},)")
     if type(vt) is not TensorType:
         return multimap(lambda tt: _sample_tensor(tt, bshape, rng), as_space(vt))
     return _sample_tensor(vt, bshape, rng)

@@ -23,6 +23,7 @@ class FromGymEnv(GymBatch):
     """One env of Gymnasium, gym 0.26 or the old 4-tuple API, as one slot.
 
     With `render_mode="rgb_array"`, each info holds the present frame as `rgb`.
+    `FromGymnasiumEnv` is another name.
 
     >>> FromGymEnv(gymnasium.make("CartPole-v1"), seed=0).ac_space
     <TensorType: D2[]>
@@ -33,6 +34,9 @@ class FromGymEnv(GymBatch):
     ) -> None:
         self.gym_env = gym_env
         super().__init__([gym_env], render_mode, seed)
+
+
+FromGymnasiumEnv = FromGymEnv
 
 
 def vectorize_gym(
@@ -60,6 +64,8 @@ def vectorize_gym(
         env_fn = gymnasium.make
         if render_mode:
             env_kwargs.setdefault("render_mode", render_mode)
+    elif not callable(env_fn):
+        raise TypeError(f"env_fn must be a function, not {env_fn!r}; for an id, use make('gym/ID')")
     make_one = functools.partial(env_fn, **env_kwargs)
     if not (use_subproc and workers):
         return _make_batch(make_one, render_mode, seed, range(num))

@@ -24,7 +24,9 @@ class ToGymnasiumEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, env: Any, render_mode: str | None = None) -> None:
         self.env = env
-        self._slot = OneSlot(env, "ToGymnasiumEnv", "ToGymnasiumVectorEnv or ToPettingZooEnv")
+        self._slot = OneSlot(
+            env, "ToGymnasiumEnv", "ToGymnasiumVectorEnv, ToSB3VecEnv or ToPettingZooEnv"
+        )
         self.observation_space = to_gym_space(self._slot.env.ob_space)
         self.action_space = to_gym_space(self._slot.env.ac_space)
         self.metadata, self.render_mode = render_metadata(), checked_render_mode(render_mode)

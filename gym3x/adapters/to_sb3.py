@@ -58,7 +58,10 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         seed = self._seeds[0]
         if seed is not None and not self._driver.env.can_restart:
             # No error, because an algorithm's `seed` is also the only way to seed its network.
-            warnings.warn(f"{self.env!r} cannot restart, so the seed misses it", stacklevel=2)
+            warnings.warn(
+                f"{self.env!r} cannot restart, so it is not reseeded; seed it when you make it",
+                stacklevel=2,
+            )
             seed = None
         warn_of_options(next(filter(None, self._options), None))
         ob = self._driver.reset(seed)

@@ -56,10 +56,14 @@ class Player:
         self.needs_fixed_rows = [*self._in_order, *self._by_name.values()] == ["first"]
 
     def __call__(self, ob: Tree, first: Array, slots: Array | None = None) -> Tree:
+        result = self.answer(ob, first, slots)
+        return result[0] if isinstance(result, tuple) else result
+
+    def answer(self, ob: Tree, first: Array, slots: Array | None = None) -> Any:
+        """All that the policy returns, values too."""
         given = {"first": first, "slots": np.arange(len(first)) if slots is None else slots}
         named = {name: given[role] for name, role in self._by_name.items()}
-        result = self.policy(ob, *(given[role] for role in self._in_order), **named)
-        return result[0] if isinstance(result, tuple) else result
+        return self.policy(ob, *(given[role] for role in self._in_order), **named)
 
 
 def random_policy(ac_space: ValType, seed: int | None = None) -> Policy:

@@ -22,6 +22,8 @@ COMBOS = (*_MOVES, *((key,) for key in "DAWSQE"))
 class ProcgenKeys:
     """The keyboard methods of an env with Procgen's actions."""
 
+    combos = COMBOS
+
     def get_combos(self) -> list[tuple[str, ...]]:
         """The keys that stand for each action."""
         return list(COMBOS)

@@ -103,7 +103,7 @@ class _TensorChecker:
         if batch.shape != self._shape:
             raise ValueError(
                 f"{self._path} must have the shape {self._shape}, one {self._space} for each "
-                f"slot, but is a {type(ac).__name__} of shape {batch.shape}"
+                f"slot, but this {type(ac).__name__} has the shape {batch.shape}"
             )
         return batch
 

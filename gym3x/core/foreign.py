@@ -1,6 +1,8 @@
 """Envs that follow gym3's protocol without being ours, such as real Procgen."""
 
 import copy
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,10 @@ class ForeignEnv(Env):
 
     def __init__(self, env: Any) -> None:
         if missing := [name for name in _PROTOCOL if not hasattr(env, name)]:
-            raise TypeError(f"expected a gym3-style env, but {env!r} has no {', '.join(missing)}")
+            hint = "; FromGymEnv takes a Gymnasium env" * hasattr(env, "observation_space")
+            raise TypeError(
+                f"expected a gym3-style env, but {env!r} has no {', '.join(missing)}{hint}"
+            )
         super().__init__(env.ob_space, env.ac_space, env.num)
         self.env = env
         self._check_action = action_checker(self.ac_space, self.num)
@@ -51,6 +56,13 @@ class ForeignEnv(Env):
 
     def __repr__(self) -> str:
         return f"{type(self.env).__name__}(num={self.num})"
+
+
+def as_maker(env: Any) -> Callable[..., Any] | None:
+    """For an argument that is an env or a function that makes one: the function, or None."""
+    if isinstance(env, str):
+        raise TypeError(f"expected an env or a function that makes one, such as make({env!r})")
+    return env if inspect.isclass(env) or (callable(env) and not hasattr(env, "observe")) else None
 
 
 def as_env(env: Any) -> Env:

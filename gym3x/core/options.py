@@ -55,4 +55,5 @@ def describe_unknown(name: str, value: Any, known: Iterable[str]) -> str:
     )
     nearest = [by_lower_case[word] for word in close]
     hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
-    return f"Unknown {name} {value!r}.{hint} Known: {', '.join(known) or 'none'}."
+    listing = f"Known: {', '.join(known)}." if known else "There are none to choose from."
+    return f"Unknown {name} {value!r}.{hint} {listing}"

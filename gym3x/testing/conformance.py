@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any
 
 import numpy as np
 
 from gym3x.core.env import Env
+from gym3x.core.foreign import as_maker
 from gym3x.core.options import whole_number
 from gym3x.core.wrapper import unwrap
 from gym3x.testing.action_trials import beyond_bounds, try_bad_actions
@@ -25,21 +25,20 @@ def check_env(
     """Raise `ProtocolError`, with a plain reason, if an env breaks the protocol or its rules.
 
     `env` is a new env, which is stepped and left open, or a function that makes one. A function
-    lets more be checked, above all if it has a `seed` parameter. The env is played at random for
+    lets more be checked, above all if it has `seed` and `num` parameters.
+    The env is played at random for
     `steps` steps, and on until an episode ends; none within `max_steps` is a failure unless the env
     is `endless`. Whatever could not be checked is printed, and listed in the report.
     """
-    is_maker = inspect.isclass(env) or not hasattr(env, "observe")
-    if is_maker and not callable(env):
-        raise TypeError(f"check_env takes an env or a function that makes one, not {env!r}")
-    trial = Trial(env if is_maker else None, whole_number("seed", seed))
-    subject = trial.make(seed) if is_maker else unguarded(env)
+    maker = as_maker(env)
+    trial = Trial(maker, whole_number("seed", seed))
+    subject = trial.make_several_worlds() if maker else unguarded(env)
     try:
         _run(trial, subject, whole_number("steps", steps, 1), max_steps, endless)
     finally:
-        if is_maker:
+        if maker:
             subject.close()
-    if is_maker:
+    if maker:
         _check_closed(subject)
     else:
         trial.skip("close", "pass a function that makes the env")
@@ -50,6 +49,8 @@ def check_env(
 
 def _run(trial: Trial, env: Env, steps: int, max_steps: int, endless: bool) -> None:
     _check_start(env)
+    if env.num == env.group_size:
+        trial.skip("that worlds are independent", "the env has only one")
     rollout = Rollout(env, trial.rng)
     while rollout.steps < steps or not (rollout.endings or endless or rollout.steps >= max_steps):
         rollout.step()

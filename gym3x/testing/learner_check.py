@@ -1,6 +1,7 @@
 """Train a user's learner on each probe, and name the bug."""
 
 import dataclasses
+import inspect
 import math
 import traceback
 from collections.abc import Callable
@@ -48,6 +49,13 @@ def check_learner(
     """
     if not callable(train):
         raise TypeError(f"train must be a function, not {train!r}")
+    try:
+        inspect.signature(train).bind("env", steps=1, gamma=1, seed=1)
+    except TypeError as error:
+        raise TypeError(
+            f"a learner must be train(env, *, steps, gamma, seed), which this is not: {error}. "
+            "To check an env, call gym3x.check_env."
+        ) from None
     examiner = _Examiner(
         train,
         finite_number("gamma", gamma, 0.5, 1),

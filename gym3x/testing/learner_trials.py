@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.common.policies import Player
 from gym3x.testing.probe_env import ProbeEnv
 from gym3x.types_np import Array
 
@@ -41,11 +42,12 @@ class Trial:
     def run(cls, policy: Callable[..., Any], env: ProbeEnv) -> "Trial":
         if not callable(policy):
             raise TypeError(f"train must return policy(ob, first), but returned {policy!r}")
-        rows = []
+        rows, player = [], Player(policy)
         for _ in range(max(_FEWEST_STEPS, _SAMPLES // env.num)):
-            states, result = env.state_numbers, policy(*env.observe()[1:])
+            states, result = env.state_numbers, player.answer(*env.observe()[1:])
             if not (isinstance(result, (tuple, list)) and len(result) == 2):
-                raise TypeError(f"a policy must return (action, value or None), not {result!r}")
+                kind = type(result).__name__
+                raise TypeError(f"a policy must return (action, value or None), not one {kind}")
             env.act(result[0])
             action, value = (None if part is None else _column(part, env.num) for part in result)
             rows.append((states, action, value, *env.observe()[::2]))

@@ -19,6 +19,7 @@ from gym3x.types import Tree
 
 Start = Callable[[int], AbstractContextManager[Env]]
 _REPLAY_STEPS = 30
+_OWN_GENERATORS = "give world i a random generator of its own, seeded with seed + i"
 
 
 def check_seeds(trial: Trial, env: Env) -> None:
@@ -74,8 +75,8 @@ def _check_replays(trial: Trial, env: Env, start: Start, how: str) -> None:
         f"rule 3: {how} with a seed, every world plays the same; world i must use seed + i",
     )
     reason = f"{how} with seed s, world i + 1 does not play as world i does with seed s + 1"
-    require("num" not in trial.parameters, f"rule 3: {reason}")
-    trial.skip("rule 3, streams", f"{reason}, which is right only if the worlds differ by design")
+    require("num" not in trial.parameters, f"rule 3: {reason}; {_OWN_GENERATORS}")
+    trial.skip("rule 3, streams", f"{reason}. Unless they differ by design, {_OWN_GENERATORS}")
 
 
 def _check_others_carry_on(trial: Trial, env: Env, start: Start) -> None:
@@ -90,7 +91,8 @@ def _check_others_carry_on(trial: Trial, env: Env, start: Start) -> None:
             require_same(
                 of_slots(run[step + 1], others),
                 of_slots(look(env), others),
-                "restarting one world changed what happened later in the others",
+                "restarting one world changed what happened later in the others; if they share "
+                f"random numbers, {_OWN_GENERATORS}",
             )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from gym3x.core.wrapper import unwrap
 from gym3x.testing.action_trials import spellings
 from gym3x.testing.rollout_check import wrappers_of
 from gym3x.types import Tree
+
+_WORLDS = 3
 
 
 @dataclass
@@ -61,6 +64,19 @@ class Trial:
     def make(self, seed: int) -> Env:
         assert self._maker
         return unguarded(self._maker(**({"seed": seed} if "seed" in self.parameters else {})))
+
+    def make_several_worlds(self) -> Env:
+        """Many faults need more than one to show. Later calls of `make` give as many."""
+        num = self.parameters.get("num")
+        if self._maker and num and "num" not in getattr(self._maker, "keywords", {}):
+            if num.default is num.empty:
+                self._maker = functools.partial(self._maker, num=_WORLDS)
+            elif (env := self.make(self.seed)).num > env.group_size:
+                return env
+            else:
+                env.close()
+                self._maker = functools.partial(self._maker, num=_WORLDS * env.num)
+        return self.make(self.seed)
 
     def sample(self, env: Env) -> Tree:
         return types_np.sample(env.ac_space, (env.num,), self.rng)

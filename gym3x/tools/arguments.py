@@ -12,10 +12,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gym3x.runners.failures import SubprocError
+from gym3x.tools.registry import ANY_FUNCTION
 from gym3x.viewing.display import NoWindowError
 
 TAKES_ENV_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
-Name = Annotated[str, typer.Argument(help="A name from `gym3x list`, or package.module:function.")]
+Name = Annotated[str, typer.Argument(help=f"A name from `gym3x list`, {ANY_FUNCTION}.")]
 Seed = Annotated[int | None, typer.Option(help="For the env and for random actions.")]
 _BAD_INPUT = (
     ValueError,
@@ -39,9 +40,8 @@ def plain_errors() -> Iterator[None]:
         while trace.tb_next:
             trace = trace.tb_next
         module = trace.tb_frame.f_globals["__name__"]
-        if isinstance(error, SubprocError) or not module.startswith(
-            ("gym3x.", "importlib", "pathlib", "posixpath")
-        ):
+        is_ours = module.startswith(("gym3x.", "importlib", "pathlib", "posixpath"))
+        if isinstance(error, SubprocError) or not (is_ours or type(error) is ModuleNotFoundError):
             raise
         print(f"gym3x: {error}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,7 +14,7 @@ import numpy as np
 from gym3x import types_np
 from gym3x.common.spinning import spin
 from gym3x.core.env import Env
-from gym3x.core.foreign import as_env
+from gym3x.core.foreign import as_env, as_maker
 from gym3x.core.options import finite_number
 from gym3x.core.wrapper import unwrap
 from gym3x.types import Tree, leaves
@@ -69,7 +68,7 @@ def benchmark(
     8
     """
     seconds = finite_number("seconds", seconds)
-    maker = env if inspect.isclass(env) or not hasattr(env, "observe") else None
+    maker = as_maker(env)
     with ExitStack() as stack:
         started = perf_counter()
         subject = stack.enter_context(as_env(maker())) if maker else as_env(env)

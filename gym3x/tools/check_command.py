@@ -9,10 +9,11 @@ import typer
 from gym3x.common.call import find_func
 from gym3x.testing.learner_check import check_learner, probes_for
 from gym3x.tools.arguments import plain_errors
+from gym3x.tools.registry import ANY_FUNCTION
 
 
 def check(
-    train: Annotated[str, typer.Argument(help="package.module:function, or file.py:function.")],
+    train: Annotated[str, typer.Argument(help=f"{ANY_FUNCTION}.")],
     gamma: float = 0.9,
     observations: Annotated[str, typer.Option(help="vector, discrete or image.")] = "vector",
     actions: Annotated[str, typer.Option(help="discrete or continuous.")] = "discrete",

@@ -1,11 +1,13 @@
 """The `gym3x` command."""
 
 import textwrap
+from typing import Annotated
 
 import typer
 
 from gym3x.common.call import find_func
-from gym3x.tools.arguments import TAKES_ENV_OPTIONS
+from gym3x.core.options import one_of
+from gym3x.tools.arguments import TAKES_ENV_OPTIONS, plain_errors
 from gym3x.tools.bench_command import bench
 from gym3x.tools.check_command import check
 from gym3x.tools.registry import ANY_FUNCTION, ENTRIES, FAMILIES, default_options
@@ -20,9 +22,12 @@ app = typer.Typer(
 
 
 @app.command("list")
-def list_envs() -> None:
+def list_envs(only: Annotated[str, typer.Argument(help="Such as haxball or arcade.")] = "") -> None:
     """Show the envs and their options."""
-    for name, entry in (ENTRIES | FAMILIES).items():
+    entries = {name.partition("/")[0]: (name, e) for name, e in (ENTRIES | FAMILIES).items()}
+    with plain_errors():
+        chosen = [one_of("env", only.partition("/")[0], entries)] if only else list(entries)
+    for name, entry in map(entries.__getitem__, chosen):
         print(f"{name}: {entry.summary}")
         if members := entry.member_names():
             print(
@@ -30,7 +35,8 @@ def list_envs() -> None:
             )
         for option, default in default_options(find_func(entry.path)).items():
             print(f"    --{option.replace('_', '-'):25}{default}")
-    print(f"{ANY_FUNCTION}: Your own env, with its own options")
+    if not only:
+        print(f"{ANY_FUNCTION}: Your own env, with its own options")
 
 
 app.command()(check)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -75,11 +76,11 @@ FAMILIES = {
     "procgen/<game>": Entry("gym3x.libenv.procgen:make_procgen", "OpenAI's own Procgen", (1, 64)),
 }
 """Names whose maker is first given the part after the slash."""
-ANY_FUNCTION = "package.module:function"
+ANY_FUNCTION = "package.module:function or file.py:function"
 
 
 def make(name: str, num: int | None = None, seed: int | None = None, **options: Any) -> Env:
-    """Make an env from a name in `gym3x list`, or from a "package.module:function" path.
+    """Make an env from a name in `gym3x list`, or from "module:function" or "file.py:function".
 
     `num` counts slots and defaults to one world. World i draws from the stream `seed + i`.
 
@@ -117,6 +118,10 @@ def find_entry(name: str) -> Entry:
                 return entry
         if ":" in name:
             return Entry(name)
+        for pattern, entry in FAMILIES.items():
+            if name in entry.member_names() or ("<id>" in pattern and re.search(r"-v\d+$", name)):
+                whole = pattern.partition("<")[0] + name
+                raise ValueError(f"Unknown env {name!r}. Did you mean {whole!r}?")
     raise ValueError(describe_unknown("env", name, [*ENTRIES, *FAMILIES, ANY_FUNCTION]))
 
 

@@ -56,7 +56,7 @@ class Subject:
         # Not through wrappers, which may change what a bot must see and do.
         make_bot: Callable[..., Policy] | None = getattr(self.env, "bot", None)
         if make_bot is None:
-            raise ValueError(f"{name} has no bot of its own; use random or {ANY_FUNCTION}")
+            raise ValueError(f"{name} has no bot of its own; use random, {ANY_FUNCTION}")
         return make_bot(seed) if inspect.signature(make_bot).parameters else make_bot()
 
     def _make(self, name: str, num: int | None, seed: int | None) -> Env:

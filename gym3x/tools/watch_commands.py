@@ -13,13 +13,13 @@ from gym3x.common.call import find_func
 from gym3x.common.policies import Player
 from gym3x.core.options import finite_number, whole_number
 from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar
-from gym3x.tools.registry import find_entry
+from gym3x.tools.registry import ANY_FUNCTION, find_entry
 from gym3x.tools.subject import Subject
 
 NameOrFile = Annotated[
-    str, typer.Argument(help="A name from `gym3x list`, package.module:function, or FILE.npz.")
+    str, typer.Argument(help=f"A name from `gym3x list`, FILE.npz, {ANY_FUNCTION}.")
 ]
-PolicyName = Annotated[str, typer.Option(help="random, bot or package.module:function.")]
+PolicyName = Annotated[str, typer.Option(help=f"random, bot, {ANY_FUNCTION}.")]
 Num = Annotated[int | None, typer.Option(help="Slots. The default is one world a picture.")]
 Grid = Annotated[int, typer.Option(help="Worlds to show side by side.")]
 Pace = Annotated[
@@ -118,12 +118,13 @@ def record(
     num: Num = None,
     grid: Grid = 1,
     fps: Pace = None,
+    size: Annotated[int | None, typer.Option(help="Pixels on the longer side.")] = None,
     ob_key: Key = None,
     info_key: Key = None,
     seed: Seed = None,
 ) -> None:
     """Save a video of an env, or of a trajectory. Any other --OPTION value goes to the env."""
-    from gym3x.viewing.camera import Camera, count_tiles
+    from gym3x.viewing.camera import Camera, count_tiles, scaled
     from gym3x.viewing.video import video_maker
 
     with plain_errors(), ExitStack() as stack:
@@ -135,6 +136,7 @@ def record(
         env, player, tiles = shown.env, Player(shown.policy), count_tiles(grid)
         steps = shown.steps or _RECORDED_STEPS if steps is None else steps
         start = video_maker(out.suffix[1:].lower(), shown.steps_per_second if fps is None else fps)
+        size = None if size is None else whole_number("--size", size, 1, 4096)
         camera, video = Camera(env, ob_key, info_key), None
         progress = stack.enter_context(progress_bar())
         for _ in progress.track(range(whole_number("--steps", steps, 1)), description="Recording"):
@@ -143,5 +145,5 @@ def record(
             env.act(action)
             if frame is not None:
                 video = video or stack.enter_context(closing(start(out.open("xb", buffering=0))))
-                video.write(frame)
+                video.write(scaled(frame, size))
     print(f"Saved {out}")

@@ -17,6 +17,7 @@ from gym3x.viewing.bars import Bars
 
 DEFAULT_GRID, _MOST_TILES = 16, 1024
 _WIDEST_GRID = 1280  # pixels; beyond it, the tiles shrink
+_SMALL_VIDEO = 256
 
 
 class Camera:
@@ -72,7 +73,8 @@ class Camera:
         if lacking := [slot for slot in slots if key not in infos[slot]]:
             if self._env.observe()[2][lacking].all() and not self._env.get_endings():
                 return None  # many envs have no info until their first step
-            raise ValueError(describe_unknown("info_key", key, map(str, infos[lacking[0]])))
+            hint = ' Many envs need render_mode="rgb_array" for it.' * (key == "rgb")
+            raise ValueError(describe_unknown("info_key", key, map(str, infos[lacking[0]])) + hint)
         return [as_picture(infos[slot][key], f"info[{key!r}]") for slot in slots]
 
     def _rendered(self, slots: Sequence[int], ac: Tree) -> list[Array]:
@@ -100,6 +102,16 @@ def as_picture(frame: Any, name: str) -> Array:
             f"{name} must be a uint8 (H, W, 3) picture, not {frame.dtype} {frame.shape}"
         )
     return np.broadcast_to(np.atleast_3d(frame), (*frame.shape[:2], 3)).copy()
+
+
+def scaled(picture: Array, size: int | None) -> Array:
+    """With `size` pixels on its longer side. By default, only a small picture is enlarged."""
+    height, width = picture.shape[:2]
+    longer = max(height, width)
+    factor = max(1, _SMALL_VIDEO // longer) if size is None else size / longer
+    shape = max(1, round(factor * width)), max(1, round(factor * height))
+    method = Image.Resampling.BOX if factor < 1 else Image.Resampling.NEAREST
+    return np.asarray(Image.fromarray(picture).resize(shape, method))
 
 
 def _is_bytes(space: Any) -> bool:

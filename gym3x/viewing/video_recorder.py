@@ -56,6 +56,8 @@ class VideoRecorderWrapper(StatefulWrapper):
         self._tiles, self._every = count_tiles(grid), whole_number("every", every, least=1)
         self._camera = Camera(self._inner, ob_key, info_key)
         self._start_video = video_maker(format, fps, writer_kwargs)
+        if Path(directory).suffix in (".gif", ".mp4") and not Path(directory).is_dir():
+            raise ValueError(f"directory is a folder for numbered videos, not a file: {directory}")
         self._files = NumberedFiles(directory, prefix, 5, f".{format}")
         self._display = open_display("auto", 768, 768) if render else None
         self.videopath: str | None = None

@@ -60,6 +60,7 @@ class ViewerWrapper(StatefulWrapper):
         self.url = self._display.url
         """The page's address, or None for a window."""
         self._next_look = self._next_frame = self._stepped_at = 0.0
+        self._lacks_picture = picture is None
         self._stage.show(picture, "")
 
     @property
@@ -84,6 +85,8 @@ class ViewerWrapper(StatefulWrapper):
     def _attend(self, ac: Tree) -> None:
         """Draw and read keys, until the next step is due."""
         stage, is_stale = self._stage, True
+        if self._lacks_picture:  # a wrong key must fail now, not when somebody first looks
+            self._lacks_picture = self._camera.picture(self._slot) is None
         while self._display.is_open:
             clicked = self._display.poll()[0]
             if not self._display.is_watched:

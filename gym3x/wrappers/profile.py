@@ -29,6 +29,8 @@ class Profile:
     caller_seconds: float
     """Spent between calls, in the caller's own code."""
     slot_steps: int
+    after_act: str = ""
+    """The call that last came straight after an `act`."""
 
     @property
     def env_seconds(self) -> float:
@@ -47,6 +49,11 @@ class Profile:
             f"{self.slot_steps / total:,.0f} slot-steps a second; with an env that cost nothing, "
             f"at most {self.slot_steps / self.caller_seconds:,.0f}."
         )
+        if self.seconds.get(self.after_act, 0) > self.seconds["act"]:
+            lines.append(
+                f"If the env steps in the background, as a pool does, {self.after_act} includes "
+                "the wait for that."
+            )
         return "\n".join(lines)
 
 
@@ -68,15 +75,20 @@ class ProfileWrapper(Wrapper):
         self._calls: Counter[str] = Counter()
         self._caller_seconds = 0.0
         self._last_return: float | None = None
+        self._last_call = self._after_act = ""
 
     def report(self) -> Profile:
         steps = self._calls["act"] * self.num
-        return Profile(dict(self._seconds), dict(self._calls), self._caller_seconds, steps)
+        return Profile(
+            dict(self._seconds), dict(self._calls), self._caller_seconds, steps, self._after_act
+        )
 
     def _timed(
         self, name: str, call: Callable[..., Result], /, *args: Any, **kwargs: Any
     ) -> Result:
-        started = perf_counter()
+        if self._last_call == "act":
+            self._after_act = name
+        started, self._last_call = perf_counter(), name
         if self._last_return is not None:
             self._caller_seconds += started - self._last_return
         try:

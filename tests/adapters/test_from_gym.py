@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
-from support.helpers import assert_same, play, python
+from support.helpers import ONE_WORLD, assert_same, play, python
 
 import gym3x
 from gym3x.testing import check_env
@@ -70,7 +70,7 @@ def test_endings_infos_and_frames(env_fn):
         (3, 0),
         (1, 1),
     ]
-    assert not check_env(lambda seed: gym3x.FromGymEnv(env_fn(), seed=seed)).unchecked
+    assert check_env(lambda seed: gym3x.FromGymEnv(env_fn(), seed=seed)).unchecked == ONE_WORLD
 
 
 def test_results_ignore_the_worker_count_and_match_gymnasium():

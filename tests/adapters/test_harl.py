@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from support.envs import WalkEnv
-from support.helpers import assert_same, play
+from support.helpers import ONE_WORLD, assert_same, play
 from support.scripts import BOUNDED, NESTED, HarlDuel, Painted, Player, identity
 
 import gym3x
@@ -81,7 +81,7 @@ def test_reset_task_and_render():
 
 
 def test_a_harl_game_keeps_the_protocol():
-    assert check_env(lambda seed: FromHarlEnv(HarlDuel(), seed), steps=30).unchecked == []
+    assert check_env(lambda seed: FromHarlEnv(HarlDuel(), seed), steps=30).unchecked == ONE_WORLD
     with FromHarlEnv(game := HarlDuel(), teams=(0, 1)) as env:
         assert (env.group_size, env.teams) == (2, (0, 1))
         for actions in ([2, 0], [0, 0], [0, 0], [0, 1]):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from support.envs import PlainEnv, WalkEnv
+from support.helpers import ONE_WORLD
 from support.scripts import NESTED, HarlDuel, Player, identity
 
 import gym3x
@@ -88,7 +89,10 @@ def test_pettingzoos_checkers_pass(make):
     ],
 )
 def test_coming_in_keeps_the_protocol(make):
-    assert check_env(lambda seed: gym3x.FromPettingZooEnv(make(), seed), steps=12).unchecked == []
+    assert (
+        check_env(lambda seed: gym3x.FromPettingZooEnv(make(), seed), steps=12).unchecked
+        == ONE_WORLD
+    )
 
 
 def test_mpe_is_padded_and_otherwise_unchanged():

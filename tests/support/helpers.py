@@ -10,6 +10,8 @@ import numpy as np
 from gym3x import types_np
 from gym3x.testing.snapshots import difference, snapshot
 
+ONE_WORLD = ["that worlds are independent: the env has only one"]
+
 
 def play(env, steps=30, seed=0):
     """Everything that the env shows over some seeded random steps."""

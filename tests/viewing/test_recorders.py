@@ -255,7 +255,8 @@ def test_the_record_command(tmp_path):
     assert (code, "never overwrites" in output) == (2, True)
     replayed = str(Path(__file__).with_name("format_1.npz"))
     assert command("gym3x", "record", replayed, "b.gif", cwd=tmp_path)[0] == 0
-    assert frames(tmp_path / "b.gif")[:, 1, 1, 0].tolist() == [0, 10, 20, 30, 40]
+    replay = frames(tmp_path / "b.gif")
+    assert replay[:, -1, -1, 0].tolist() == [0, 10, 20, 30, 40]
     assert (
         command("gym3x", "view", replayed, "--steps", "7", "--display", "browser", cwd=tmp_path)[0]
         == 0
