@@ -29,6 +29,7 @@ def test_ways_in():
         assert re.search(rf"\| {way} \| [\d,.]+ \|", table)
 
 
+@pytest.mark.slow
 def test_soak():
     assert "'children': 0" in demo(
         "benchmarks/soak.py", "haxball", "--minutes", "0", "--worlds", "4"

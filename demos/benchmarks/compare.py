@@ -109,7 +109,9 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
     return table
 
 
-def time_peer(python: str, peer: Peer, seconds: float) -> float:
+def time_peer(python: str | None, peer: Peer, seconds: float) -> float:
+    if python is None:
+        return 0
     arguments = json.dumps({"seconds": seconds, **peer.arguments})
     command = [python, str(Path(__file__).with_name("peers.py")), peer.function, arguments]
     outputs = [subprocess.check_output(command, env=os.environ | extra) for extra in peer.settings]
@@ -134,6 +136,7 @@ def main() -> None:
     for venv in sorted({peer.venv for _, _, rivals in table for peer in rivals}):
         parser.add_argument(f"--{venv}", metavar="PYTHON", help=f"a Python that has {venv}")
     parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
+    parser.add_argument("--rounds", type=int, default=1, help="of the sides in turn, for a median")
     parser.add_argument("--only", default="", help="only the rows whose name holds this")
     parser.add_argument("--plot", type=Path, help="save the ratios as a picture")
     parser.set_defaults(gymnasium=sys.executable)
@@ -143,10 +146,10 @@ def main() -> None:
     for work, time_ours, rivals in table:
         if arguments.only not in work:
             continue
-        ours = time_ours(arguments.seconds)
-        for peer in rivals:
-            python = getattr(arguments, peer.venv)
-            theirs = time_peer(python, peer, arguments.seconds) if python else None
+        timers = [time_ours, *(partial(time_peer, getattr(arguments, p.venv), p) for p in rivals)]
+        rounds = [[timer(arguments.seconds) for timer in timers] for _ in range(arguments.rounds)]
+        ours, *others = np.median(rounds, axis=0).tolist()
+        for peer, theirs in zip(rivals, others):
             result = f"{theirs:,.0f} | {ours / theirs:.3g}x" if theirs else "- | -"
             print(f"| {work} | {ours:,.0f} | {peer.label} | {result} |")
             sys.stdout.flush()

@@ -141,6 +141,7 @@ def test_the_interpreter_plays_and_draws_as_the_kernels_do():
     assert python(script, NUMBA_DISABLE_JIT="1").stdout == python(script).stdout != ""
 
 
+@pytest.mark.slow
 def test_no_index_leaves_its_array(tmp_path):
     modes = EVERY_MODE if IS_FULL else [("coinrun", "hard"), ("bigfish", "easy")]
     styles = [{}, {"center_agent": False, "paint_vel_info": True}]

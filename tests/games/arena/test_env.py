@@ -45,7 +45,11 @@ def test_an_arena_plays_the_same_in_any_batch_on_any_threads():
 
 
 @pytest.mark.parametrize(
-    ("setting", "arenas", "steps"), [("NUMBA_DISABLE_JIT", 2, 30), ("NUMBA_BOUNDSCHECK", 35, 160)]
+    ("setting", "arenas", "steps"),
+    [
+        ("NUMBA_DISABLE_JIT", 2, 30),
+        pytest.param("NUMBA_BOUNDSCHECK", 35, 160, marks=pytest.mark.slow),
+    ],
 )
 def test_checked_and_interpreted_kernels_agree(setting, arenas, steps, tmp_path):
     script = f"""

@@ -160,7 +160,11 @@ print(digest.hexdigest())
 
 
 @pytest.mark.parametrize(
-    ("setting", "matches", "steps"), [("NUMBA_DISABLE_JIT", 3, 90), ("NUMBA_BOUNDSCHECK", 70, 500)]
+    ("setting", "matches", "steps"),
+    [
+        ("NUMBA_DISABLE_JIT", 3, 90),
+        pytest.param("NUMBA_BOUNDSCHECK", 70, 500, marks=pytest.mark.slow),
+    ],
 )
 def test_interpreted_and_bounds_checked_runs_agree(setting, matches, steps):
     script = f"MATCHES, STEPS = {matches}, {steps}\n{SCRIPT}"
