@@ -25,10 +25,9 @@ def check_env(
     """Raise `ProtocolError`, with a plain reason, if an env breaks the protocol or its rules.
 
     `env` is a new env, which is stepped and left open, or a function that makes one. A function
-    lets more be checked, above all if it has `seed` and `num` parameters.
-    The env is played at random for
-    `steps` steps, and on until an episode ends; none within `max_steps` is a failure unless the env
-    is `endless`. Whatever could not be checked is printed, and listed in the report.
+    lets more be checked, above all if it has `seed` and `num` parameters. The env is played at
+    random for `steps` steps, and on until an episode ends; none within `max_steps` is a failure
+    unless the env is `endless`. Whatever could not be checked is printed, and listed in the report.
     """
     maker = as_maker(env)
     trial = Trial(maker, whole_number("seed", seed))

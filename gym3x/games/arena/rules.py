@@ -88,29 +88,21 @@ def _play(game: Game, block: int, count: int, out: Array) -> None:
         for at in packs(count):
             bodies[number].earned[at] = 0.0
         combat.obey(arena, bodies, number, count)
-    ticks, is_big, rows = (
-        game.rules[0].ticks_per_step,
-        outgrows_cache(game.bodies),
-        LANES * UNITS * SIZE,
-    )
+    ticks, is_big = game.rules[0].ticks_per_step, outgrows_cache(game.bodies)
+    own_out = out[block * LANES * UNITS * SIZE :][: LANES * UNITS * SIZE]
+    next_units = game.bodies[min(block + 1, len(game.bodies) - 1)][:UNITS]
     for tick in range(ticks):
         for at in packs(count):
             arena.tick[at] += 1.0
         for number in range(UNITS):
             if is_big:
-                fetch_ahead(
-                    out[block * rows : (block + 1) * rows], tick * UNITS + number, ticks * UNITS
-                )
+                fetch_ahead(own_out, tick * UNITS + number, ticks * UNITS)
             for at in packs(count):
                 movement.steer(bodies, number, arena.tick[at], at)
         movement.jostle(bodies, count)
         for number in range(UNITS):
             if is_big:
-                fetch_ahead(
-                    game.bodies[min(block + 1, len(game.bodies) - 1)][:UNITS],
-                    tick * UNITS + number,
-                    ticks * UNITS,
-                )
+                fetch_ahead(next_units, tick * UNITS + number, ticks * UNITS)
             fallen = 0
             for at in packs(count):
                 fallen |= movement.advance(bodies[number], arena.tick[at], at)

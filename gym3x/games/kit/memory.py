@@ -64,10 +64,8 @@ def _prefetch(address: int) -> None:
 
 @define(_prefetch, types.none, types.int64)
 def _emit_prefetch(builder: Any, address: Any) -> None:
-    pointer, options = (
-        builder.inttoptr(address, cgutils.voidptr_t),
-        (0, 2, 1),
-    )  # read, level 2, data
+    pointer = builder.inttoptr(address, cgutils.voidptr_t)
+    options = 0, 2, 1  # to read, into the second level, as data
     kind = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
     function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
     builder.call(function, [pointer, *map(cgutils.int32_t, options)])
