@@ -53,18 +53,13 @@ class Transition:
     endings: Endings
 
     def done(self) -> Array:
-        return self._mask(True)
+        return mask_of(self.endings.slots, len(self.rew))
 
     def terminated(self) -> Array:
-        return self._mask(~self.endings.truncated)
+        return mask_of(self.endings.slots[~self.endings.truncated], len(self.rew))
 
     def truncated(self) -> Array:
-        return self._mask(self.endings.truncated)
-
-    def _mask(self, flags: ArrayLike) -> Array:
-        mask = np.zeros(len(self.rew), bool)
-        mask[self.endings.slots] = flags
-        return mask
+        return mask_of(self.endings.slots[self.endings.truncated], len(self.rew))
 
 
 class Driver:
