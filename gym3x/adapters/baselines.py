@@ -6,17 +6,17 @@ import numpy as np
 from gymnasium import spaces as gymnasium_spaces
 
 from gym3x import types_np
-from gym3x.adapters.episodes import TIME_LIMIT_KEY, Driver
-from gym3x.adapters.fillers import with_rows
-from gym3x.adapters.gymnasium_spaces import from_gym_space, to_gym_space
-from gym3x.adapters.gymnasium_values import (
+from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver
+from gym3x.adapters.base.fillers import with_rows
+from gym3x.adapters.base.outside_env import OutsideEnv
+from gym3x.adapters.base.pictures import first_picture, pictures
+from gym3x.adapters.base.values import (
     from_gym_actions,
     stack_rows,
     to_gym_rows,
     to_gym_values,
 )
-from gym3x.adapters.outside_env import OutsideEnv
-from gym3x.adapters.pictures import first_picture, pictures
+from gym3x.adapters.gymnasium_spaces import from_gym_space, to_gym_space
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Infos
 from gym3x.core.options import whole_number

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym3x.adapters.episodes import Driver, warn_of_options
-from gym3x.adapters.flat_actions import FlatActions
+from gym3x.adapters.base.driver import Driver, warn_of_options
+from gym3x.adapters.base.flat_actions import FlatActions
+from gym3x.adapters.base.pictures import checked_render_mode, pictures
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box, to_gym_space
-from gym3x.adapters.pictures import checked_render_mode, pictures
 from gym3x.common.extras import needs_extra
 from gym3x.core.infos import Infos
 from gym3x.core.options import finite_number, whole_number

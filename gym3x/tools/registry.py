@@ -68,7 +68,7 @@ FAMILIES = {
         members="gym3x.testing.probes:PROBES",
     ),
     "gym/<id>": Entry(
-        "gym3x.adapters.from_gym:make_gym",
+        "gym3x.adapters.gym.from_gym:make_gym",
         "Any Gymnasium env, with its own options too",
         (1, 16),
         picture_options={"render_mode": "rgb_array"},

@@ -12,7 +12,7 @@ from support.scripts import NESTED, HarlDuel, Painted, Player, identity
 
 import gym3x
 from gym3x import FromGymnasiumVectorEnv, ToGymnasiumEnv, ToGymnasiumVectorEnv
-from gym3x.adapters.vector_infos import join_infos, split_infos
+from gym3x.adapters.gym.vector_infos import join_infos, split_infos
 from gym3x.core.infos import as_columns
 from gym3x.testing import check_env
 

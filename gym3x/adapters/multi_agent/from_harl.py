@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.adapters.base.one_world import AgentView, OneWorldEnv
 from gym3x.adapters.gymnasium_spaces import from_gym_space
-from gym3x.adapters.one_world import AgentView, OneWorldEnv
 from gym3x.core.options import whole_number
 from gym3x.types import Real, TensorType, ValType
 from gym3x.types_np import Array

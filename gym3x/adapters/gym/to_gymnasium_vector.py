@@ -8,11 +8,11 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gym3x.adapters.episodes import Driver, HoldingDriver, warn_of_options
+from gym3x.adapters.base.driver import Driver, HoldingDriver, warn_of_options
+from gym3x.adapters.base.pictures import checked_render_mode, pictures, render_metadata
+from gym3x.adapters.base.values import from_gym_actions, to_gym_rows, to_gym_values
+from gym3x.adapters.gym.vector_infos import join_infos, object_column
 from gym3x.adapters.gymnasium_spaces import to_gym_space
-from gym3x.adapters.gymnasium_values import from_gym_actions, to_gym_rows, to_gym_values
-from gym3x.adapters.pictures import checked_render_mode, pictures, render_metadata
-from gym3x.adapters.vector_infos import join_infos, object_column
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.infos import mask_of, select

@@ -9,12 +9,12 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from gym3x import types_np
-from gym3x.adapters.agent_extras import split_extras
-from gym3x.adapters.episodes import TIME_LIMIT_KEY, HoldingDriver
-from gym3x.adapters.fillers import FillerActions, choice_count
+from gym3x.adapters.base.agent_extras import split_extras
+from gym3x.adapters.base.driver import TIME_LIMIT_KEY, HoldingDriver
+from gym3x.adapters.base.fillers import FillerActions, choice_count
+from gym3x.adapters.base.pictures import checked_render_mode, first_picture, render_metadata
+from gym3x.adapters.base.values import from_gym_actions, stack_rows, to_gym_rows
 from gym3x.adapters.gymnasium_spaces import to_gym_space
-from gym3x.adapters.gymnasium_values import from_gym_actions, stack_rows, to_gym_rows
-from gym3x.adapters.pictures import checked_render_mode, first_picture, render_metadata
 from gym3x.common.extras import needs_extra
 from gym3x.core.wrapper import unwrap
 from gym3x.types import Tree

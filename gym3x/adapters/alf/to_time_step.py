@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.adapters.episodes import HoldingDriver
-from gym3x.adapters.gymnasium_values import from_gym_actions, map_space, to_gym_values
-from gym3x.adapters.pictures import first_picture
-from gym3x.adapters.time_steps import (
+from gym3x.adapters.alf.time_steps import (
     StepType,
     TensorSpec,
     TimeStep,
@@ -17,6 +14,9 @@ from gym3x.adapters.time_steps import (
     off_device,
     on_device,
 )
+from gym3x.adapters.base.driver import HoldingDriver
+from gym3x.adapters.base.pictures import first_picture
+from gym3x.adapters.base.values import from_gym_actions, map_space, to_gym_values
 from gym3x.core.infos import Columns
 from gym3x.core.options import whole_number
 from gym3x.core.storing import store_array

@@ -1,7 +1,7 @@
 """Values for slots whose content does not matter, but must lie in the space."""
 
 from gym3x import types_np
-from gym3x.adapters.agent_extras import has_extra
+from gym3x.adapters.base.agent_extras import has_extra
 from gym3x.core.env import Env
 from gym3x.types import Discrete, TensorType, Tree, ValType
 from gym3x.types_np import Array

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
+from gym3x.adapters.base.values import to_gym_values
+from gym3x.adapters.gym.stacking import stacker
 from gym3x.adapters.gymnasium_spaces import from_gym_space
-from gym3x.adapters.gymnasium_values import to_gym_values
-from gym3x.adapters.stacking import stacker
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.adapters.episodes import TIME_LIMIT_KEY
-from gym3x.adapters.fillers import choice_count
+from gym3x.adapters.base.driver import TIME_LIMIT_KEY
+from gym3x.adapters.base.fillers import choice_count
+from gym3x.adapters.base.one_world import AgentView, OneWorldEnv
 from gym3x.adapters.gymnasium_spaces import from_gym_space
-from gym3x.adapters.one_world import AgentView, OneWorldEnv
 from gym3x.core.options import whole_number
 from gym3x.types import DictType
 from gym3x.types_np import Array

@@ -14,12 +14,12 @@ from gymnasium.vector import (
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.fillers import with_rows
+from gym3x.adapters.base.fillers import with_rows
+from gym3x.adapters.base.outside_env import OutsideEnv, own_infos, same_for_all
+from gym3x.adapters.base.values import to_gym_values
+from gym3x.adapters.gym.to_gymnasium_vector import ToGymnasiumVectorEnv, as_autoreset_mode
+from gym3x.adapters.gym.vector_infos import split_infos
 from gym3x.adapters.gymnasium_spaces import from_gym_space
-from gym3x.adapters.gymnasium_values import to_gym_values
-from gym3x.adapters.outside_env import OutsideEnv, own_infos, same_for_all
-from gym3x.adapters.to_gymnasium_vector import ToGymnasiumVectorEnv, as_autoreset_mode
-from gym3x.adapters.vector_infos import split_infos
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.foreign import as_env

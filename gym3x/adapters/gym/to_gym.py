@@ -5,9 +5,9 @@ from typing import Any
 
 from gymnasium import spaces as gymnasium_spaces
 
+from gym3x.adapters.base.one_slot import OneSlot
+from gym3x.adapters.base.pictures import first_picture
 from gym3x.adapters.gymnasium_spaces import to_gym_space
-from gym3x.adapters.one_slot import OneSlot
-from gym3x.adapters.pictures import first_picture
 from gym3x.types_np import Array
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.fillers import with_rows
-from gym3x.adapters.gymnasium_values import from_gym_values, stack_rows
+from gym3x.adapters.base.fillers import with_rows
+from gym3x.adapters.base.values import from_gym_values, stack_rows
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step

@@ -3,8 +3,8 @@
 from typing import Any
 
 from gym3x import types_np
-from gym3x.adapters.episodes import HoldingDriver, Transition
-from gym3x.adapters.gymnasium_values import from_gym_actions, to_gym_rows
+from gym3x.adapters.base.driver import HoldingDriver, Transition
+from gym3x.adapters.base.values import from_gym_actions, to_gym_rows
 from gym3x.types import Tree
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym3x.adapters.agent_extras import split_extras
-from gym3x.adapters.episodes import Driver
-from gym3x.adapters.flat_actions import FlatActions, flat_box
+from gym3x.adapters.base.agent_extras import split_extras
+from gym3x.adapters.base.driver import Driver
+from gym3x.adapters.base.flat_actions import FlatActions, flat_box
+from gym3x.adapters.base.pictures import checked_render_mode, pictures
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box
-from gym3x.adapters.pictures import checked_render_mode, pictures
 from gym3x.common.lending import OutputArrays
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, as_infos, columns_at, overlaid

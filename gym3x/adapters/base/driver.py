@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.fillers import FillerActions, with_rows
+from gym3x.adapters.base.fillers import FillerActions, with_rows
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import HOW_TO_RESTART, Env, chosen_slots

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.fillers import choice_count
-from gym3x.adapters.gymnasium_values import from_gym_values, stack_rows, to_gym_rows
-from gym3x.adapters.outside_env import OutsideEnv, own_infos, same_for_all
-from gym3x.adapters.padding import common_space, crop_action, pad
+from gym3x.adapters.base.fillers import choice_count
+from gym3x.adapters.base.outside_env import OutsideEnv, own_infos, same_for_all
+from gym3x.adapters.base.padding import common_space, crop_action, pad
+from gym3x.adapters.base.values import from_gym_values, stack_rows, to_gym_rows
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number

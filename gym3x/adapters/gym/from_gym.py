@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import gymnasium
 
-from gym3x.adapters.gym_batch import GymBatch
+from gym3x.adapters.gym.gym_batch import GymBatch
 from gym3x.common.cores import usable_cores
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number

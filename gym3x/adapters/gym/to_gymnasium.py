@@ -4,10 +4,10 @@ from typing import Any
 
 import gymnasium
 
-from gym3x.adapters.episodes import warn_of_options
+from gym3x.adapters.base.driver import warn_of_options
+from gym3x.adapters.base.one_slot import OneSlot
+from gym3x.adapters.base.pictures import checked_render_mode, first_picture, render_metadata
 from gym3x.adapters.gymnasium_spaces import to_gym_space
-from gym3x.adapters.one_slot import OneSlot
-from gym3x.adapters.pictures import checked_render_mode, first_picture, render_metadata
 
 
 class ToGymnasiumEnv(gymnasium.Env[Any, Any]):

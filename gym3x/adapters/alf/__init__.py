@@ -1,0 +1,1 @@
+"""ALF's TimeStep interface."""

@@ -1,0 +1,1 @@
+"""The driver behind every outgoing adapter, and what the incoming ones share."""

@@ -1,0 +1,1 @@
+"""Gymnasium and gym, in both directions."""

@@ -1,0 +1,1 @@
+"""PettingZoo and HARL, in both directions."""
