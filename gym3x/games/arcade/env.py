@@ -21,7 +21,7 @@ from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.motion import ACTIONS
 from gym3x.games.arcade.rules.world import PLAYING, TIMED_OUT
 from gym3x.games.arcade.saving import SlotSaver
-from gym3x.games.kit.env import GameEnv
+from gym3x.kit.env import GameEnv
 from gym3x.types import DictType, Discrete, TensorType, Tree
 from gym3x.types_np import Array
 

@@ -7,10 +7,10 @@ import numpy as np
 from gym3x.games.arcade.engine.layout import MOST_QUEUED, Batch
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.world import MOST_ENTITIES, MOST_LANES, PLAYING
-from gym3x.games.kit.lanes import fields
-from gym3x.games.kit.links import per_world
-from gym3x.games.kit.saving import Saver
-from gym3x.games.kit.states import StateFormat
+from gym3x.kit.lanes import fields
+from gym3x.kit.links import per_world
+from gym3x.kit.saving import Saver
+from gym3x.kit.states import StateFormat
 
 VERSION = 1
 

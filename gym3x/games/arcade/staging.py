@@ -14,9 +14,9 @@ from gym3x.games.arcade.engine.layout import OB_SIZE, PICTURE_SIZE
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, set_of
 from gym3x.games.arcade.rules.world import BLAST, MODES, PLAYER, WORLD
-from gym3x.games.kit.lanes import aligned_zeros
-from gym3x.games.kit.linking import address_of
-from gym3x.games.kit.pixels import NARROW
+from gym3x.kit.lanes import aligned_zeros
+from gym3x.kit.linking import address_of
+from gym3x.kit.pixels import NARROW
 from gym3x.types_np import Array
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym3x.compiling.jit import inlined
 from gym3x.games.arena.layout import FOCUSES, SLOTS, TARGETS, UNITS, Game
-from gym3x.games.kit.lanes import LANES, record
+from gym3x.kit.lanes import LANES, record
 from gym3x.types import DictType, Real, TensorType, Tree, discrete_scalar
 from gym3x.types_np import Array
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym3x.games.kit.lanes import record
+from gym3x.kit.lanes import record
 
 SECOND = 60  # ticks
 

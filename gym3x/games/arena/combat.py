@@ -23,8 +23,8 @@ from gym3x.games.arena.layout import (
     UNITS,
 )
 from gym3x.games.arena.movement import TINY, to_focus
-from gym3x.games.kit.lanes import Floats, Pack, lane_set, lanes, packs, where
-from gym3x.games.kit.streams import uniform
+from gym3x.kit.lanes import Floats, Pack, lane_set, lanes, packs, where
+from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 

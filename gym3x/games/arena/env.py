@@ -11,7 +11,7 @@ from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, columns_at
 from gym3x.core.options import flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random
-from gym3x.games.arena import layout, observations, rules, saving
+from gym3x.games.arena import layout, observations, saving, step
 from gym3x.games.arena.actions import (
     CHOICES,
     MASK_NAMES,
@@ -26,8 +26,8 @@ from gym3x.games.arena.global_state import STATE_NAMES, write_states
 from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
-from gym3x.games.kit.env import GameEnv
-from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets, mark_restarts
+from gym3x.kit.env import GameEnv
+from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets, mark_restarts
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
 
@@ -100,7 +100,7 @@ class ArenaEnv(GameEnv):
         self._states = OutputArrays((0, len(STATE_NAMES)), np.float32)
         outputs = OutputArrays((self.num, observations.SIZE), np.float32)
         useful_threads = self.n_arenas * self.ticks_per_step // _ARENA_TICKS_A_THREAD
-        self._start(rules.run, outputs, len(game.arenas), threads, useful_threads)
+        self._start(step.run, outputs, len(game.arenas), threads, useful_threads)
         self.restart(seed=seed)
 
     def _describe_observations(self) -> DictType:
@@ -144,7 +144,7 @@ class ArenaEnv(GameEnv):
         self._crew.run(task, out)
 
     def _observation(self, out: Array) -> Tree:
-        return self._with_extras(out, self._game.legal[rules.NOW])
+        return self._with_extras(out, self._game.legal[step.NOW])
 
     def _output_in(self, ob: Tree) -> Array:
         return np.asarray(ob["ob"])
@@ -164,7 +164,7 @@ class ArenaEnv(GameEnv):
             final_ob = self._game.final_ob.reshape(self.num, -1)[slots]
             return Endings.of(
                 slots,
-                self._with_extras(final_ob, self._game.legal[rules.FINAL, slots]),
+                self._with_extras(final_ob, self._game.legal[step.FINAL, slots]),
                 truncated=(ended["cause"] == layout.TIME_LIMIT).repeat(UNITS),
                 outcome=_outcomes(ended),
             )

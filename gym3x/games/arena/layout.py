@@ -15,7 +15,7 @@ from gym3x.games.arena.balance import (
     UNIT_HEALTH,
     UNIT_RADIUS,
 )
-from gym3x.games.kit.lanes import block_record, fields, record
+from gym3x.kit.lanes import block_record, fields, record
 from gym3x.types_np import Array
 
 HOME, AWAY = 0, 1

@@ -10,7 +10,7 @@ import numpy as np
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.arena import balance as b
 from gym3x.games.arena.layout import BODY_OF, FOCUSES, NEVER, RADIUS, UNITS
-from gym3x.games.kit.lanes import Floats, Pack, clip, lane_set, one_if, packs, where
+from gym3x.kit.lanes import Floats, Pack, clip, lane_set, one_if, packs, where
 from gym3x.types_np import Array
 
 TINY = 1e-9  # keeps a division by a distance finite

@@ -23,7 +23,7 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.movement import TINY, ground_height, to_focus
-from gym3x.games.kit.lanes import (
+from gym3x.kit.lanes import (
     LANES,
     Floats,
     Pack,

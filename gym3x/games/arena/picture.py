@@ -8,7 +8,7 @@ import numpy as np
 
 from gym3x.games.arena import balance as b
 from gym3x.games.arena.layout import BODY_OF, FORWARD, NEVER, RADIUS, TEAM, TEAM_SIZE, UNITS
-from gym3x.games.kit.drawing import Color, Point, Sketch, plain, write
+from gym3x.kit.drawing import Color, Point, Sketch, plain, write
 from gym3x.types_np import Array
 
 WIDTH, HEIGHT = 768, 528  # pixels

@@ -15,7 +15,7 @@ from gym3x.games.arena.layout import (
     UNITS,
     Game,
 )
-from gym3x.games.kit.lanes import LANES, packs, where
+from gym3x.kit.lanes import LANES, packs, where
 from gym3x.types_np import Array
 
 DEFAULT_REWARDS = MappingProxyType(

@@ -16,10 +16,10 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.lineup import MOST_WEIGHT
-from gym3x.games.kit.lanes import flags_by_world
-from gym3x.games.kit.links import per_bit, per_lane, per_world
-from gym3x.games.kit.saving import Saver
-from gym3x.games.kit.states import StateFormat
+from gym3x.kit.lanes import flags_by_world
+from gym3x.kit.links import per_bit, per_lane, per_world
+from gym3x.kit.saving import Saver
+from gym3x.kit.states import StateFormat
 from gym3x.types_np import Array
 
 VERSION = 1

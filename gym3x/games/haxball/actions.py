@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from gym3x.games.haxball.layout import INPUT
+from gym3x.games.haxball.kernel.layout import INPUT
 from gym3x.types_np import Array
 
 UP, DOWN, LEFT, RIGHT, KICK = 1, 2, 4, 8, 16

@@ -11,10 +11,10 @@ import numpy as np
 from gym3x.compiling.jit import Record, inlined, kernel
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random
-from gym3x.games.haxball.observations import SPEED_SCALE
-from gym3x.games.haxball.physics import KICK_REACH
-from gym3x.games.haxball.stadium import BLUE, Stadium
-from gym3x.games.kit.lanes import record
+from gym3x.games.haxball.kernel.observations import SPEED_SCALE
+from gym3x.games.haxball.kernel.physics import KICK_REACH
+from gym3x.games.haxball.stadiums.stadium import BLUE, Stadium
+from gym3x.kit.lanes import record
 from gym3x.types import Tree
 from gym3x.types_np import Array
 

@@ -13,18 +13,19 @@ from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, columns_at
 from gym3x.core.options import finite_number, flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random
-from gym3x.games.haxball import layout, rules, saving, settings
+from gym3x.games.haxball import saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
-from gym3x.games.haxball.allocation import new_game
 from gym3x.games.haxball.bot import Bot
-from gym3x.games.haxball.hbs import load_stadium
+from gym3x.games.haxball.kernel import layout, step
+from gym3x.games.haxball.kernel.allocation import new_game
+from gym3x.games.haxball.kernel.pitch import plan_pitch
 from gym3x.games.haxball.picture import Painter
-from gym3x.games.haxball.pitch import plan_pitch
 from gym3x.games.haxball.snapshot import Snapshot, motion, take_snapshot
-from gym3x.games.haxball.stadium import BLUE, RED, Stadium
+from gym3x.games.haxball.stadiums.hbs import load_stadium
+from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
-from gym3x.games.kit.env import GameEnv
-from gym3x.games.kit.lanes import LANES, mark_restarts
+from gym3x.kit.env import GameEnv
+from gym3x.kit.lanes import LANES, mark_restarts
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
@@ -145,7 +146,7 @@ class HaxballEnv(GameEnv):
         settings.store_start(game, start)
         work = int(self.matches * game.discs.shape[1] * mean_ticks) // _DISC_TICKS_A_THREAD
         outputs = OutputArrays(view.shape, np.float32)
-        self._start(rules.run, outputs, len(game.matches), threads, work)
+        self._start(step.run, outputs, len(game.matches), threads, work)
         self.restart(seed=seed)
         super().__init__(view.space(self.snapshot), discrete_scalar(len(self.presses[0])), self.num)
         self._check_action = action_checker(self.ac_space, self.num)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym3x.games.haxball.layout import MOTION, NO_ENDING, STIRRED, Game
-from gym3x.games.haxball.pitch import Plan
-from gym3x.games.haxball.stadium import Solid, Stadium
-from gym3x.games.kit.lanes import LANES, flags_by_world
-from gym3x.games.kit.links import per_bit, per_lane, per_world
-from gym3x.games.kit.saving import Saver
-from gym3x.games.kit.states import StateFormat
+from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, STIRRED, Game
+from gym3x.games.haxball.kernel.pitch import Plan
+from gym3x.games.haxball.stadiums.stadium import Solid, Stadium
+from gym3x.kit.lanes import LANES, flags_by_world
+from gym3x.kit.links import per_bit, per_lane, per_world
+from gym3x.kit.saving import Saver
+from gym3x.kit.states import StateFormat
 
 VERSION = 1
 _MATCH_NUMBERS = ("tick", "clock", "phase_ends", "red_score", "blue_score")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.options import finite_number, one_of, whole_number
-from gym3x.games.haxball.layout import AS_GIVEN, AT_KICKOFF, AT_RANDOM, REWARDS, Game
-from gym3x.games.haxball.pitch import Plan
-from gym3x.games.haxball.stadium import BLUE, RED, Stadium
+from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, AT_RANDOM, REWARDS, Game
+from gym3x.games.haxball.kernel.pitch import Plan
+from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.types_np import Array
 
 Settings = dict[str, Any]

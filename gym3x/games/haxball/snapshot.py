@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gym3x.games.haxball.layout import MOTION, NO_ENDING, Game
-from gym3x.games.kit.lanes import LANES, by_world, flags_by_world
+from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, Game
+from gym3x.kit.lanes import LANES, by_world, flags_by_world
 from gym3x.types_np import Array
 
 NOBODY = -1

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from gym3x.core.options import one_of, whole_number
-from gym3x.games.haxball import observations
+from gym3x.games.haxball.kernel import observations
+from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.picture import Painter, PlayerViews
-from gym3x.games.haxball.pitch import Plan
 from gym3x.games.haxball.snapshot import Snapshot
-from gym3x.games.haxball.stadium import Stadium
+from gym3x.games.haxball.stadiums.stadium import Stadium
 from gym3x.types import DictType, Discrete, Real, TensorType, Tree, ValType
 from gym3x.types_np import Array
 

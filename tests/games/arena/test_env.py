@@ -14,7 +14,7 @@ import gym3x
 from gym3x.games.arena import ITEMS, ArenaEnv
 from gym3x.games.arena.bot import workload
 from gym3x.games.arena.saving import FORMAT, SAVED
-from gym3x.games.kit.states import StateFormat
+from gym3x.kit.states import StateFormat
 from gym3x.testing import check_env
 from gym3x.tools.bench import benchmark
 

@@ -11,8 +11,8 @@ from support.helpers import assert_same, play
 
 from gym3x.games.haxball import HaxballEnv
 from gym3x.games.haxball.chaser import chase_ball
-from gym3x.games.haxball.stadium import Disc
-from gym3x.games.haxball.standard import standard_stadium
+from gym3x.games.haxball.stadiums.stadium import Disc
+from gym3x.games.haxball.stadiums.standard import standard_stadium
 from gym3x.testing import check_env
 
 CLASSIC = standard_stadium("classic")

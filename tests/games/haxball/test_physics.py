@@ -11,8 +11,16 @@ from support.slow_haxball import SlowMatch
 
 import gym3x
 from gym3x.games.haxball import STANDARD_STADIUMS, Stadium
-from gym3x.games.haxball.stadium import Disc, Goal, Joint, Plane, PlayerPhysics, Segment, Vertex
-from gym3x.games.haxball.standard import standard_stadium
+from gym3x.games.haxball.stadiums.stadium import (
+    Disc,
+    Goal,
+    Joint,
+    Plane,
+    PlayerPhysics,
+    Segment,
+    Vertex,
+)
+from gym3x.games.haxball.stadiums.standard import standard_stadium
 
 TRACES = Path(__file__).with_name("traces")
 EXACT = {"actions": "keys", "ticks_per_step": 1, "kickoff": "red", "max_ticks": 10**9}
@@ -145,7 +153,7 @@ for stadium in ("curves.hbs", "joints.hbs"):
     for _ in range(STEPS):
         env.act(chase_ball(env.observe()[1], rng))
         digest.update((env.observe()[1] + 0).tobytes() + (env.get_endings().final_ob + 0).tobytes())
-weights = dict.fromkeys(gym3x.games.haxball.layout.REWARDS, 0.5)
+weights = dict.fromkeys(gym3x.games.haxball.kernel.layout.REWARDS, 0.5)
 for options in (dict(red=2, start="random"), dict(observations="compact", actions="simple")):
     options |= dict(state=True, rewards=weights, team_sharing=0.3, ticks_per_step=(4, 9))
     options |= dict(score_limit=2, time_limit=4, celebration_ticks=9, max_ticks=500)

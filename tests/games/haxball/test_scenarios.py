@@ -9,9 +9,9 @@ from support.slow_haxball import SlowMatch
 
 import gym3x
 from gym3x.games.haxball import STANDARD_STADIUMS, HaxballEnv
-from gym3x.games.haxball.layout import REWARDS
+from gym3x.games.haxball.kernel.layout import REWARDS
 from gym3x.games.haxball.real_time import in_real_time
-from gym3x.games.haxball.stadium import Plane
+from gym3x.games.haxball.stadiums.stadium import Plane
 from gym3x.testing import check_env
 
 STILL, RIGHT, KICK = 0, 3, 9

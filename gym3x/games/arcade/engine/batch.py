@@ -17,7 +17,7 @@ from gym3x.games.arcade.engine.layout import (
 from gym3x.games.arcade.engine.play import advance, begin
 from gym3x.games.arcade.engine.renderer import draw_observation
 from gym3x.games.arcade.rules.world import PLAYING, WON
-from gym3x.games.kit.board import (
+from gym3x.kit.board import (
     NO_BLOCK,
     OBSERVE,
     RESTART,
@@ -27,8 +27,8 @@ from gym3x.games.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
-from gym3x.games.kit.streams import random_bits
+from gym3x.kit.memory import fetch_ahead, outgrows_cache
+from gym3x.kit.streams import random_bits
 from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from gym3x.games.arcade.rules.world import ENTITY_KINDS, TILE_KINDS, WORLD, World, record_of
-from gym3x.games.kit.lanes import record
+from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 OB_SIZE, PICTURE_SIZE = 64, 512  # pixels a side

@@ -16,8 +16,8 @@ from gym3x.games.arcade.rules.world import (
     WORLD,
     World,
 )
-from gym3x.games.kit.linking import call_at
-from gym3x.games.kit.streams import random_bits
+from gym3x.kit.linking import call_at
+from gym3x.kit.streams import random_bits
 
 _BLANK = np.zeros(1, WORLD)
 _SOLID = set_of(WALL, TURF)

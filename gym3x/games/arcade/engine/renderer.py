@@ -32,9 +32,9 @@ from gym3x.games.arcade.rules.world import (
     Entity,
     World,
 )
-from gym3x.games.kit import pixels as vectors
-from gym3x.games.kit.pixels import NARROW, WIDE
-from gym3x.games.kit.scratch import scratch
+from gym3x.kit import pixels as vectors
+from gym3x.kit.pixels import NARROW, WIDE
+from gym3x.kit.scratch import scratch
 from gym3x.types_np import Array
 
 _PLAYER_HEIGHT = 0.1875  # in the frame, under a vertical camera

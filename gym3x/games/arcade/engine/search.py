@@ -11,7 +11,7 @@ from gym3x.games.arcade.engine.play import advance, begin
 from gym3x.games.arcade.rules import grid
 from gym3x.games.arcade.rules.bodies import entities
 from gym3x.games.arcade.rules.world import GONE, PINNED, World
-from gym3x.games.kit.lanes import record
+from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 OUTCOME = record(("distance", "f8"), ("situation", "i8"))

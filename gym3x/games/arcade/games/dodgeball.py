@@ -19,7 +19,7 @@ from gym3x.games.arcade.rules.world import (
     World,
     by_mode,
 )
-from gym3x.games.kit.scratch import scratch
+from gym3x.kit.scratch import scratch
 from gym3x.types_np import Array
 
 DOOR, ENEMY, BALL, ENEMY_BALL = range(OWN_KIND, OWN_KIND + 4)

@@ -4,7 +4,7 @@ import numpy as np
 
 from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.world import World
-from gym3x.games.kit.streams import random_bits
+from gym3x.kit.streams import random_bits
 
 _LOOKS = 27720  # every count of looks up to 12 divides it
 _LOOK_STREAM = 2**40  # draws, far beyond those of play

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_type_hints
 
 import numpy as np
 
-from gym3x.games.kit.lanes import record
+from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 MOST_SIDE = 64

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from gym3x.games.kit.links import copy_fields, link_table
-from gym3x.games.kit.states import StateFormat
+from gym3x.kit.links import copy_fields, link_table
+from gym3x.kit.states import StateFormat
 from gym3x.types_np import Array
 
 _CHUNK_BYTES = 2**18  # of records at a time, so that they stay in cache

@@ -8,9 +8,9 @@ still being played, and `count` the number of lanes in use.
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.contacts import collide_discs, collide_obstacle, pull_joint
-from gym3x.games.haxball.layout import STIRRED, Pitch
-from gym3x.games.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
+from gym3x.games.haxball.kernel.contacts import collide_discs, collide_obstacle, pull_joint
+from gym3x.games.haxball.kernel.layout import STIRRED, Pitch
+from gym3x.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
 from gym3x.types_np import Array
 
 KICK_REACH = 4.0  # between the rims

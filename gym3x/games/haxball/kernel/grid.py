@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym3x.compiling.jit import Record
-from gym3x.games.haxball.obstacles import LONG_ARC, PLANE, ROUND, STRAIGHT
-from gym3x.games.kit.lanes import record
+from gym3x.games.haxball.kernel.obstacles import LONG_ARC, PLANE, ROUND, STRAIGHT
+from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 CELL = record(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gym3x.games.kit.lanes import block_record, fields, record
+from gym3x.kit.lanes import block_record, fields, record
 from gym3x.types_np import Array
 
 # What changes, a block of matches at a time. The int64 fields are lane sets.

@@ -29,7 +29,7 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.observations import SIZE, observe
-from gym3x.games.kit.board import (
+from gym3x.kit.board import (
     NO_BLOCK,
     OBSERVE,
     RESTART,
@@ -39,9 +39,9 @@ from gym3x.games.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs
-from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
-from gym3x.games.kit.streams import uniform
+from gym3x.kit.lanes import LANES, lane_set, lanes, packs
+from gym3x.kit.memory import fetch_ahead, outgrows_cache
+from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 NOW, FINAL = 0, 1  # the rows of `Game.legal`

@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gym3x.games.haxball.stadium import (
+from gym3x.games.haxball.stadiums.stadium import (
     BALL_GROUP,
     BLUE,
     RED,

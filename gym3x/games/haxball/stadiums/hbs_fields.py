@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
-from gym3x.games.haxball.stadium import Color, Flag, Point
+from gym3x.games.haxball.stadiums.stadium import Color, Flag, Point
 
 Value = TypeVar("Value")
 Reader = Callable[[Any, str], Value]

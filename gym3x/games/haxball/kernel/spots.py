@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gym3x.games.haxball.grid import Grid
-from gym3x.games.haxball.stadium import Stadium
+from gym3x.games.haxball.kernel.grid import Grid
+from gym3x.games.haxball.stadiums.stadium import Stadium
 from gym3x.types_np import Array
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym3x.games.haxball.stadium import Disc, Segment, Solid, Stadium
-from gym3x.games.kit.lanes import record
+from gym3x.games.haxball.stadiums.stadium import Disc, Segment, Solid, Stadium
+from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 ROUND, PLANE, STRAIGHT, SHORT_ARC, LONG_ARC = range(5)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from gym3x.compiling.jit import inlined, kernel
-from gym3x.games.haxball.layout import NO_ENDING, STIRRED, Game
-from gym3x.games.haxball.observations import flag, observe
-from gym3x.games.haxball.physics import play_tick
-from gym3x.games.haxball.placing import start_matches
-from gym3x.games.haxball.referee import referee
-from gym3x.games.haxball.rewards import note_potential, pay_shaping
-from gym3x.games.kit.board import (
+from gym3x.games.haxball.kernel.layout import NO_ENDING, STIRRED, Game
+from gym3x.games.haxball.kernel.observations import flag, observe
+from gym3x.games.haxball.kernel.physics import play_tick
+from gym3x.games.haxball.kernel.placing import start_matches
+from gym3x.games.haxball.kernel.referee import referee
+from gym3x.games.haxball.kernel.rewards import note_potential, pay_shaping
+from gym3x.kit.board import (
     NO_BLOCK,
     OBSERVE,
     RESTART,
@@ -19,9 +19,9 @@ from gym3x.games.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.games.kit.lanes import LANES, lane_set, lanes, packs, where, within
-from gym3x.games.kit.memory import fetch_ahead, outgrows_cache
-from gym3x.games.kit.streams import uniform
+from gym3x.kit.lanes import LANES, lane_set, lanes, packs, where, within
+from gym3x.kit.memory import fetch_ahead, outgrows_cache
+from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 

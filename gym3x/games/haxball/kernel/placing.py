@@ -1,10 +1,10 @@
 """Put the discs in place: for a kick-off, at random, or as the user gave them."""
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.layout import AS_GIVEN, AT_KICKOFF, Game
-from gym3x.games.haxball.physics import forget_safe_box
-from gym3x.games.kit.lanes import LANES, lanes
-from gym3x.games.kit.streams import uniform
+from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, Game
+from gym3x.games.haxball.kernel.physics import forget_safe_box
+from gym3x.kit.lanes import LANES, lanes
+from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 _TRIES = 50  # for a spot clear of the others; in a crowd, the first tick pushes them apart

@@ -13,9 +13,9 @@ from gym3x.core.infos import Columns, Infos, as_infos
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import stream_keys
 from gym3x.core.shortcuts import shortcut_of
-from gym3x.games.kit.board import OBSERVE, RESTART, STEP
-from gym3x.games.kit.crew import Crew
-from gym3x.games.kit.saving import Saver
+from gym3x.kit.board import OBSERVE, RESTART, STEP
+from gym3x.kit.crew import Crew
+from gym3x.kit.saving import Saver
 from gym3x.types import Tree, multimap
 from gym3x.types_np import Array
 

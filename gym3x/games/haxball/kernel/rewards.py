@@ -3,9 +3,9 @@
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.layout import TIME_LIMIT, Game
-from gym3x.games.haxball.observations import LIMIT, SPEED_SCALE, flag
-from gym3x.games.kit.lanes import LANES, Floats, Pack, lanes, packs, where, within
+from gym3x.games.haxball.kernel.layout import TIME_LIMIT, Game
+from gym3x.games.haxball.kernel.observations import LIMIT, SPEED_SCALE, flag
+from gym3x.kit.lanes import LANES, Floats, Pack, lanes, packs, where, within
 
 
 @inlined

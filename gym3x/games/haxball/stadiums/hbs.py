@@ -11,9 +11,9 @@ from typing import Any
 import pyjson5
 
 from gym3x.core.options import describe_unknown
-from gym3x.games.haxball import hbs_fields as read
-from gym3x.games.haxball.hbs_fields import Fields, Reader, Value
-from gym3x.games.haxball.stadium import (
+from gym3x.games.haxball.stadiums import hbs_fields as read
+from gym3x.games.haxball.stadiums.hbs_fields import Fields, Reader, Value
+from gym3x.games.haxball.stadiums.stadium import (
     BALL_GROUP,
     BLUE,
     RED,
@@ -28,7 +28,7 @@ from gym3x.games.haxball.stadium import (
     Stadium,
     Vertex,
 )
-from gym3x.games.haxball.standard import STANDARD_STADIUMS, standard_stadium
+from gym3x.games.haxball.stadiums.standard import STANDARD_STADIUMS, standard_stadium
 
 MOST_BYTES = 4 * 2**20
 MOST_NESTING = 32

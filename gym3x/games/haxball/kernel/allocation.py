@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gym3x.games.haxball import layout
 from gym3x.games.haxball.actions import input_table
-from gym3x.games.haxball.observations import observation_columns
-from gym3x.games.haxball.pitch import Plan
+from gym3x.games.haxball.kernel import layout
+from gym3x.games.haxball.kernel.observations import observation_columns
+from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.settings import Settings
 from gym3x.games.haxball.views import View
-from gym3x.games.kit.lanes import LANES, aligned_zeros, as_lane_sets
+from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets
 from gym3x.types_np import Array
 
 

@@ -11,7 +11,7 @@ from numba.extending import lower_builtin, type_callable
 
 from gym3x.common.lending import CACHE_LINE
 from gym3x.compiling.jit import inlined
-from gym3x.games.kit.lowering import define
+from gym3x.kit.lowering import define
 from gym3x.types_np import Array
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gym3x.games.haxball.grid import Grid, Kind, build_grid
-from gym3x.games.haxball.layout import BODY, GOAL_LINE, JOINT, MEETING, Pitch
-from gym3x.games.haxball.obstacles import build_obstacles
-from gym3x.games.haxball.spots import find_spots
-from gym3x.games.haxball.stadium import BLUE, RED, Disc, Flag, Solid, Stadium
+from gym3x.games.haxball.kernel.grid import Grid, Kind, build_grid
+from gym3x.games.haxball.kernel.layout import BODY, GOAL_LINE, JOINT, MEETING, Pitch
+from gym3x.games.haxball.kernel.obstacles import build_obstacles
+from gym3x.games.haxball.kernel.spots import find_spots
+from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Disc, Flag, Solid, Stadium
 from gym3x.types_np import Array
 
 _BARRIERS = (0, Flag.redKO, Flag.blueKO)

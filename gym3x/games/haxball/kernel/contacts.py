@@ -3,8 +3,8 @@
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.obstacles import PLANE, ROUND, SHORT_ARC, STRAIGHT
-from gym3x.games.kit.lanes import Floats, Pack, where
+from gym3x.games.haxball.kernel.obstacles import PLANE, ROUND, SHORT_ARC, STRAIGHT
+from gym3x.kit.lanes import Floats, Pack, where
 
 
 @inlined

@@ -7,12 +7,12 @@ A match ends when a goal or a forfeited kick-off decides it; at full time, if th
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.layout import FORFEIT, FULL_TIME, GOAL, TIME_LIMIT, VOID, Game
-from gym3x.games.haxball.observations import flag
-from gym3x.games.haxball.physics import forget_safe_box
-from gym3x.games.haxball.placing import line_up
-from gym3x.games.haxball.rewards import pay_goal
-from gym3x.games.kit.lanes import LANES, Floats, lane_set, lanes, packs
+from gym3x.games.haxball.kernel.layout import FORFEIT, FULL_TIME, GOAL, TIME_LIMIT, VOID, Game
+from gym3x.games.haxball.kernel.observations import flag
+from gym3x.games.haxball.kernel.physics import forget_safe_box
+from gym3x.games.haxball.kernel.placing import line_up
+from gym3x.games.haxball.kernel.rewards import pay_goal
+from gym3x.kit.lanes import LANES, Floats, lane_set, lanes, packs
 from gym3x.types_np import Array
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.layout import MOTION, Game
-from gym3x.games.kit.lanes import LANES, Floats, Pack, as_rows, one_if, packs, put_rows, within
+from gym3x.games.haxball.kernel.layout import MOTION, Game
+from gym3x.kit.lanes import LANES, Floats, Pack, as_rows, one_if, packs, put_rows, within
 from gym3x.types_np import Array
 
 LIMIT = 10.0

@@ -1,0 +1,1 @@
+"""The compiled game, and the tables that it plays from."""

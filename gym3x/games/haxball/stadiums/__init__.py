@@ -1,0 +1,1 @@
+"""Stadiums: their values, the standard ten, and .hbs files."""
