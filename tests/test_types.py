@@ -8,7 +8,7 @@ from support.helpers import assert_same, python
 from support.strategies import spaces
 
 from gym3x import types, types_np
-from gym3x.testing.fitting import require_batch
+from gym3x.testing.env_check.fitting import require_batch
 from gym3x.types import DictType, Discrete, Integer, Real, TensorType, discrete_scalar, multimap
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gym3x.common.call import find_func
-from gym3x.testing.learner_check import check_learner, probes_for
+from gym3x.testing.learner_check.check import check_learner, probes_for
 from gym3x.tools.arguments import plain_errors
 from gym3x.tools.registry import ANY_FUNCTION
 

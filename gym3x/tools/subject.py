@@ -74,8 +74,8 @@ class Subject:
         return make(name, num, seed, **self.options)
 
     def _load(self, path: str, options: dict[str, Any]) -> None:
+        from gym3x.viewing.recording.trajectory_files import load_trajectory
         from gym3x.viewing.replay import ReplayEnv
-        from gym3x.viewing.trajectory_files import load_trajectory
 
         if options:
             raise ValueError(f"a trajectory takes no env options, but was given {list(options)}")

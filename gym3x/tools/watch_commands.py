@@ -125,7 +125,7 @@ def record(
 ) -> None:
     """Save a video of an env, or of a trajectory. Any other --OPTION value goes to the env."""
     from gym3x.viewing.camera import Camera, count_tiles, scaled
-    from gym3x.viewing.video import video_maker
+    from gym3x.viewing.recording.video import video_maker
 
     with plain_errors(), ExitStack() as stack:
         if out.exists():

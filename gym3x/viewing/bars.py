@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from gym3x.common.fonts import font
 from gym3x.types import Tree, ValType, leaves
 from gym3x.types_np import Array
-from gym3x.viewing.screen import ACCENT, BACKDROP, DIM, PANEL, TEXT
+from gym3x.viewing.displays.screen import ACCENT, BACKDROP, DIM, PANEL, TEXT
 
 _WIDTH, _ROW, _MARGIN = 640, 128, 16
 _MOST_TENSORS, _MOST_BARS, _MOST_LABELS = 4, 96, 12

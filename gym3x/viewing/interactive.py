@@ -12,7 +12,7 @@ from gym3x.types import Tree
 from gym3x.types_np import Array
 from gym3x.viewing.camera import Camera
 from gym3x.viewing.default_keys import default_action
-from gym3x.viewing.display import open_display
+from gym3x.viewing.displays.display import open_display
 from gym3x.viewing.stage import FRAME_SECONDS, Stage, checked_tps, describe_info
 
 KeysToAct = Callable[[Sequence[str]], Tree]

@@ -7,7 +7,7 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.env import Env, Step
 from gym3x.types import DictType, Discrete, Integer, Real, TensorType, Tree, ValType, multimap
-from gym3x.viewing.trajectory_files import Trajectory
+from gym3x.viewing.recording.trajectory_files import Trajectory
 
 
 class ReplayEnv(Env):

@@ -11,9 +11,9 @@ import numpy as np
 
 from gym3x.core.options import finite_number
 from gym3x.types_np import Array
-from gym3x.viewing.display import Display
-from gym3x.viewing.numbered import NumberedFiles
-from gym3x.viewing.screen import Screen, compose, png
+from gym3x.viewing.displays.display import Display
+from gym3x.viewing.displays.screen import Screen, compose, png
+from gym3x.viewing.recording.numbered import NumberedFiles
 
 FRAME_SECONDS = 1 / 60
 _PLOTTED_STEPS, _RATE_SECONDS = 160, 0.5

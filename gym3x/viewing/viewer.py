@@ -9,7 +9,7 @@ from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
 from gym3x.viewing.camera import DEFAULT_GRID, Camera, count_tiles
-from gym3x.viewing.display import open_display
+from gym3x.viewing.displays.display import open_display
 from gym3x.viewing.stage import FRAME_SECONDS, Stage, Tally, checked_tps, describe_info
 
 _KEYS = "P pause   S step   F fast   -/+ speed   G grid   arrows slot   O overlay   F2 screenshot"

@@ -12,7 +12,7 @@ import gym3x
 from gym3x import types_np
 from gym3x.core.infos import as_infos
 from gym3x.games.haxball import HaxballEnv
-from gym3x.testing.snapshots import of_slots, snapshot
+from gym3x.testing.env_check.snapshots import of_slots, snapshot
 from gym3x.types import multimap
 
 # name, slots a world, and options that make episodes short and of unequal lengths

@@ -8,7 +8,7 @@ import textwrap
 import numpy as np
 
 from gym3x import types_np
-from gym3x.testing.snapshots import difference, snapshot
+from gym3x.testing.env_check.snapshots import difference, snapshot
 
 ONE_WORLD = ["that worlds are independent: the env has only one"]
 

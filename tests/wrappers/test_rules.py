@@ -9,7 +9,7 @@ from support.helpers import assert_same, play
 import gym3x
 from gym3x import wrappers
 from gym3x.testing import IdentityEnv, check_env
-from gym3x.testing.snapshots import snapshot
+from gym3x.testing.env_check.snapshots import snapshot
 from gym3x.types import DictType, Discrete, Real, TensorType, discrete_scalar, multimap
 
 MASK = TensorType(Discrete(2, "int8"), (3,))

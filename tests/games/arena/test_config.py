@@ -11,7 +11,7 @@ from support.helpers import assert_same, play
 import gym3x
 from gym3x.games.arena import DEFAULT_REWARDS, ITEMS, ArenaEnv
 from gym3x.games.arena.saving import FORMAT
-from gym3x.testing.snapshots import look
+from gym3x.testing.env_check.snapshots import look
 
 NAMES = [None, *ITEMS]
 

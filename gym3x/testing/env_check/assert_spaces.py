@@ -4,7 +4,7 @@ from typing import Any
 
 from gym3x.core.env import Step
 from gym3x.core.wrapper import Wrapper
-from gym3x.testing.fitting import require_batch, require_infos, require_step
+from gym3x.testing.env_check.fitting import require_batch, require_infos, require_step
 from gym3x.types import Tree
 
 

@@ -16,8 +16,8 @@ from gym3x.core.options import one_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree, multimap
 from gym3x.types_np import Array
-from gym3x.viewing.numbered import NumberedFiles
-from gym3x.viewing.trajectory_files import VERSION, Trajectory, save_npz
+from gym3x.viewing.recording.numbered import NumberedFiles
+from gym3x.viewing.recording.trajectory_files import VERSION, Trajectory, save_npz
 
 _WRITERS: dict[str, Callable[..., None]] = {
     "pickle": functools.partial(pickle.dump, protocol=4),

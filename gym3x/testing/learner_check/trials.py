@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.common.policies import Player
-from gym3x.testing.probe_env import ProbeEnv
+from gym3x.testing.envs.probe_env import ProbeEnv
 from gym3x.types_np import Array
 
 PASS, FAIL, SKIPPED, ERROR = "pass", "FAIL", "skipped", "ERROR"

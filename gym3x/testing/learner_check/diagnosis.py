@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gym3x.testing.learner_trials import FAIL, PASS, Finding
+from gym3x.testing.learner_check.trials import FAIL, PASS, Finding
 
 _ONE_STEP_VALUES = "constant_value observed_value"
 _LONG_VALUES = "discounting truncation episode_boundary reward_timing slot_mixing"

@@ -4,9 +4,9 @@ import os
 import weakref
 
 from gym3x.common.extras import needs_extra
-from gym3x.viewing.display import Display, NoWindowError
-from gym3x.viewing.keys import BY_SCANCODE, UNKNOWN
-from gym3x.viewing.screen import Screen, compose
+from gym3x.viewing.displays.display import Display, NoWindowError
+from gym3x.viewing.displays.keys import BY_SCANCODE, UNKNOWN
+from gym3x.viewing.displays.screen import Screen, compose
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would only close the window

@@ -14,8 +14,8 @@ from gym3x import types_np
 from gym3x.core.env import Env, Step
 from gym3x.core.foreign import ForeignEnv
 from gym3x.core.wrapper import unwrap
-from gym3x.testing.action_trials import spellings
-from gym3x.testing.rollout_check import wrappers_of
+from gym3x.testing.env_check.action_trials import spellings
+from gym3x.testing.env_check.rollout_check import wrappers_of
 from gym3x.types import Tree
 
 _WORLDS = 3

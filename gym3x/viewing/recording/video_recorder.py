@@ -12,10 +12,10 @@ from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
 from gym3x.viewing.camera import Camera, as_picture, count_tiles
-from gym3x.viewing.display import open_display
-from gym3x.viewing.numbered import NumberedFiles
-from gym3x.viewing.screen import Screen
-from gym3x.viewing.video import Video, video_maker
+from gym3x.viewing.displays.display import open_display
+from gym3x.viewing.displays.screen import Screen
+from gym3x.viewing.recording.numbered import NumberedFiles
+from gym3x.viewing.recording.video import Video, video_maker
 
 
 class VideoRecorderWrapper(StatefulWrapper):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from gym3x.core.options import one_of, whole_number
 
 if TYPE_CHECKING:
-    from gym3x.viewing.screen import Screen
+    from gym3x.viewing.displays.screen import Screen
 
 _LARGEST_SIDE = 8192
 _MOST_CLICKS = 64  # kept while the env's loop is away
@@ -63,13 +63,13 @@ def open_display(kind: str, width: int, height: int, port: int = 0) -> Display:
     port = whole_number("port", port, 0, 65535)
     if kind != "browser":
         try:
-            from gym3x.viewing.window import Window
+            from gym3x.viewing.displays.window import Window
 
             return Window(width, height, must_be_seen=kind == "auto")
         except (ModuleNotFoundError, NoWindowError):
             if kind == "window":
                 raise
-    from gym3x.viewing.browser import Browser
+    from gym3x.viewing.displays.browser import Browser
 
     browser = Browser(width, height, port)
     print(

@@ -8,7 +8,7 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env
-from gym3x.testing.fitting import (
+from gym3x.testing.env_check.fitting import (
     require,
     require_array,
     require_batch,

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from gym3x.core.options import finite_number, one_of, whole_number
-from gym3x.testing import learner_trials as trials
-from gym3x.testing.learner_report import LearnerReport
-from gym3x.testing.learner_trials import ERROR, FAIL, PASS, SKIPPED, Finding, Trial
-from gym3x.testing.probe_env import ACTIONS, OBSERVATIONS, ProbeEnv
+from gym3x.testing.envs.probe_env import ACTIONS, OBSERVATIONS, ProbeEnv
+from gym3x.testing.learner_check import trials
+from gym3x.testing.learner_check.report import LearnerReport
+from gym3x.testing.learner_check.trials import ERROR, FAIL, PASS, SKIPPED, Finding, Trial
 from gym3x.testing.probes import PROBES, telling_delay
 
 Train = Callable[..., Callable[..., Any]]

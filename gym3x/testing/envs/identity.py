@@ -12,8 +12,8 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
-from gym3x.testing.clock import EpisodeClock
-from gym3x.testing.draws import draw
+from gym3x.testing.envs.clock import EpisodeClock
+from gym3x.testing.envs.draws import draw
 from gym3x.types import Real, TensorType, Tree, ValType, discrete_scalar, leaves, multimap
 from gym3x.types_np import Array
 

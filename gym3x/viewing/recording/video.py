@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, Protocol
 
 from gym3x.core.options import finite_number, one_of
 from gym3x.types_np import Array
-from gym3x.viewing.gif import GifWriter
+from gym3x.viewing.recording.gif import GifWriter
 
 
 class _Writer(Protocol):
@@ -40,7 +40,7 @@ def video_maker(
                 f"a GIF takes no writer_kwargs but fps, and was given {list(keywords)}"
             )
         return lambda file: Video(GifWriter(file, fps))
-    from gym3x.viewing.mp4 import Mp4Settings, Mp4Writer
+    from gym3x.viewing.recording.mp4 import Mp4Settings, Mp4Writer
 
     settings = Mp4Settings(keywords)
     return lambda file: Video(Mp4Writer(file, fps, settings))

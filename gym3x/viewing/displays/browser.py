@@ -19,9 +19,9 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from gym3x.viewing.display import Display
-from gym3x.viewing.keys import BY_BROWSER_CODE, UNKNOWN
-from gym3x.viewing.screen import Screen, png
+from gym3x.viewing.displays.display import Display
+from gym3x.viewing.displays.keys import BY_BROWSER_CODE, UNKNOWN
+from gym3x.viewing.displays.screen import Screen, png
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")  # a tunnel's end may be any of them
 _LONGEST_MESSAGE = 256

@@ -10,11 +10,18 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.env import Env
-from gym3x.testing.action_trials import try_bad_actions
-from gym3x.testing.fitting import require
-from gym3x.testing.rollout_check import wrappers_of
-from gym3x.testing.snapshots import Snapshot, difference, look, of_slots, require_same, snapshot
-from gym3x.testing.trial import Trial
+from gym3x.testing.env_check.action_trials import try_bad_actions
+from gym3x.testing.env_check.fitting import require
+from gym3x.testing.env_check.rollout_check import wrappers_of
+from gym3x.testing.env_check.snapshots import (
+    Snapshot,
+    difference,
+    look,
+    of_slots,
+    require_same,
+    snapshot,
+)
+from gym3x.testing.env_check.trial import Trial
 from gym3x.types import Tree
 
 Start = Callable[[int], AbstractContextManager[Env]]

@@ -7,7 +7,7 @@ from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import whole_number
-from gym3x.testing.clock import EpisodeClock
+from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 

@@ -4,8 +4,8 @@ import dataclasses
 import json
 from dataclasses import dataclass
 
-from gym3x.testing.diagnosis import likely_bugs
-from gym3x.testing.learner_trials import ERROR, FAIL, SKIPPED, Finding
+from gym3x.testing.learner_check.diagnosis import likely_bugs
+from gym3x.testing.learner_check.trials import ERROR, FAIL, SKIPPED, Finding
 
 
 @dataclass(frozen=True, repr=False)

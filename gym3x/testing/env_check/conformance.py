@@ -10,12 +10,12 @@ from gym3x.core.env import Env
 from gym3x.core.foreign import as_maker
 from gym3x.core.options import whole_number
 from gym3x.core.wrapper import unwrap
-from gym3x.testing.action_trials import beyond_bounds, try_bad_actions
-from gym3x.testing.fitting import ProtocolError, require
-from gym3x.testing.repeatability import check_seeds, check_states
-from gym3x.testing.rollout_check import Rollout, wrappers_of
-from gym3x.testing.snapshots import look, of_slots, require_same, snapshot
-from gym3x.testing.trial import CheckReport, Trial, unguarded
+from gym3x.testing.env_check.action_trials import beyond_bounds, try_bad_actions
+from gym3x.testing.env_check.fitting import ProtocolError, require
+from gym3x.testing.env_check.repeatability import check_seeds, check_states
+from gym3x.testing.env_check.rollout_check import Rollout, wrappers_of
+from gym3x.testing.env_check.snapshots import look, of_slots, require_same, snapshot
+from gym3x.testing.env_check.trial import CheckReport, Trial, unguarded
 from gym3x.types import Tree
 
 

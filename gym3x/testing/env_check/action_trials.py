@@ -7,8 +7,8 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.env import Env
-from gym3x.testing.fitting import ProtocolError
-from gym3x.testing.snapshots import look, require_same, snapshot
+from gym3x.testing.env_check.fitting import ProtocolError
+from gym3x.testing.env_check.snapshots import look, require_same, snapshot
 from gym3x.types import DictType, Real, TensorType, Tree, ValType, multimap
 from gym3x.types_np import Array
 

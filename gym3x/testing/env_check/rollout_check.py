@@ -12,8 +12,8 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.env import Env
 from gym3x.core.wrapper import Wrapper
-from gym3x.testing.fitting import ProtocolError, require
-from gym3x.testing.snapshots import Snapshot, difference, look, require_same
+from gym3x.testing.env_check.fitting import ProtocolError, require
+from gym3x.testing.env_check.snapshots import Snapshot, difference, look, require_same
 from gym3x.types import Tree, leaves
 
 

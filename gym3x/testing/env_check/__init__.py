@@ -1,0 +1,1 @@
+"""`check_env`: does an env keep the protocol?"""

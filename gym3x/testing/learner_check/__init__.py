@@ -1,0 +1,1 @@
+"""`check_learner`: is a learner broken, and how?"""

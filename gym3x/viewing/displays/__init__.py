@@ -1,0 +1,1 @@
+"""Where pictures are shown: a window or a web page."""
