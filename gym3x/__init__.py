@@ -4,16 +4,16 @@ import importlib
 from typing import Any
 
 from gym3x import testing, types, types_np
-from gym3x.common.call import call_func
+from gym3x.bench import benchmark
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, chosen_slots
-from gym3x.core.tiling import tile_images
 from gym3x.core.wrapper import Wrapper, unwrap
+from gym3x.pictures.tiling import tile_images
+from gym3x.registry import make
 from gym3x.runners.concat import ConcatEnv
+from gym3x.system.functions import call_func
 from gym3x.testing import check_env, check_learner
-from gym3x.tools.bench import benchmark
-from gym3x.tools.registry import make
 from gym3x.wrappers import (
     ActionRepeatWrapper,
     ActionWrapper,
@@ -81,9 +81,9 @@ __all__ = [
 # Names whose modules load something heavy, or an extra, and so are imported on first use.
 _LAZY = {
     "AsynchronousWrapper": "runners.thread",
-    "PoolEnv": "runners.pool",
+    "PoolEnv": "runners.pool.env",
     "RayEnv": "runners.ray_actors",
-    "SubprocEnv": "runners.pool",
+    "SubprocEnv": "runners.pool.env",
     "SubprocError": "runners.failures",
     "ThreadEnv": "runners.thread",
     "OpponentPool": "selfplay.pool",

@@ -14,7 +14,7 @@ from gymnasium.vector import AutoresetMode
 
 from gym3x.adapters.gym.to_gymnasium import ToGymnasiumEnv
 from gym3x.adapters.gym.to_gymnasium_vector import ToGymnasiumVectorEnv
-from gym3x.tools.registry import ENTRIES, FAMILIES, make
+from gym3x.registry import ENTRIES, FAMILIES, make
 from gym3x.wrappers import TimeLimitWrapper
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.extras import needs_extra
+from gym3x.system.extras import needs_extra
 from gym3x.types import TensorType, Tree, ValType, multimap
 from gym3x.types_np import split
 

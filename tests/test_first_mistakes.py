@@ -7,9 +7,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import gym3x
+from gym3x.cli.app import app
 from gym3x.games.haxball import HaxballEnv, load_stadium
 from gym3x.testing import ProtocolError
-from gym3x.tools.cli import app
 from gym3x.types import Discrete, discrete_scalar
 
 

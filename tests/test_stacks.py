@@ -13,7 +13,7 @@ from support.strategies import spaces
 import gym3x
 from gym3x.core.infos import as_infos
 from gym3x.types import leaves
-from gym3x.wrappers.parts import is_channel_first
+from gym3x.wrappers.base.parts import is_channel_first
 
 # A layer turns `make(slots) -> env` into another such function.
 

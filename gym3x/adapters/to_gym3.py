@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.extras import needs_extra
 from gym3x.core.env import Step
 from gym3x.core.foreign import as_env
+from gym3x.system.extras import needs_extra
 from gym3x.types import DictType, Real, TensorType, Tree, ValType, leaves, multimap
 from gym3x.types_np import Array
 

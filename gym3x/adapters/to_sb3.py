@@ -11,9 +11,9 @@ from gym3x.adapters.base.driver import Driver, warn_of_options
 from gym3x.adapters.base.flat_actions import FlatActions
 from gym3x.adapters.base.pictures import checked_render_mode, pictures
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box, to_gym_space
-from gym3x.common.extras import needs_extra
 from gym3x.core.infos import Infos
 from gym3x.core.options import finite_number, whole_number
+from gym3x.system.extras import needs_extra
 from gym3x.types import DictType, TensorType, Tree, ValType
 from gym3x.types_np import Array
 

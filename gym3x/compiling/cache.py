@@ -21,8 +21,8 @@ import numpy as np
 import platformdirs
 from numba.core import compiler, serialize, sigutils
 
-from gym3x.common.files import write_whole
 from gym3x.compiling.sources import hash_sources
+from gym3x.system.files import write_whole
 
 _LONGEST_WAIT = 90  # seconds, for another process's compile, before compiling regardless
 _DIGEST_SIZE = hashlib.sha256().digest_size

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from gym3x.common.cores import usable_cores
 from gym3x.compiling.jit import COMPILED, specialise
 from gym3x.core.options import whole_number
 from gym3x.kit.board import new_board
+from gym3x.system.cores import usable_cores
 from gym3x.types_np import Array
 
 _IDLE_SECONDS = 2.0  # then a helper's thread ends, so an env that is never closed leaks none

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gym3x.common.fonts import font
 from gym3x.compiling.jit import Record, inlined, kernel
 from gym3x.kit.lanes import fields, record
 from gym3x.kit.memory import array_at
+from gym3x.pictures.fonts import font
 from gym3x.types_np import Array
 
 Point = tuple[float, float]

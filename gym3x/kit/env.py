@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym3x.common.lending import OutputArrays
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.infos import Columns, Infos, as_infos
 from gym3x.core.options import whole_number
@@ -16,6 +15,7 @@ from gym3x.core.shortcuts import shortcut_of
 from gym3x.kit.board import OBSERVE, RESTART, STEP
 from gym3x.kit.crew import Crew
 from gym3x.kit.saving import Saver
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, multimap
 from gym3x.types_np import Array
 

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import CACHE_LINE, aligned_bytes
+from gym3x.system.buffers import CACHE_LINE, aligned_bytes
 from gym3x.types_np import Array
 
 LANES = 32

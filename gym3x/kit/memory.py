@@ -9,9 +9,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from gym3x.common.lending import CACHE_LINE
 from gym3x.compiling.jit import inlined
 from gym3x.kit.lowering import define
+from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
 

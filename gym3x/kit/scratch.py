@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from gym3x.common.lending import CACHE_LINE
+from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
 

@@ -7,12 +7,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gym3x.common.procgen_interface import COMBOS, GAMES, check_levels, game_names, one_seed
 from gym3x.core.options import flag, one_of, whole_number
 from gym3x.libenv.options import INT32_MAX
 from gym3x.libenv.procgen_binary import ASSETS_FOLDER, LIBRARY_FOLDER, check_assets, find_procgen
 from gym3x.libenv.procgen_env import ProcgenBinaryEnv, as_rand_seed
 from gym3x.libenv.procgen_states import with_checksum
+from gym3x.procgen_interface import COMBOS, GAMES, check_levels, game_names, one_seed
 
 __all__ = ["GAMES", "ProcgenBinaryEnv", "make_procgen", "with_checksum"]
 

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.common.procgen_interface import ProcgenKeys
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number
 from gym3x.libenv.env import CEnv
 from gym3x.libenv.procgen_states import check_fits, with_checksum
+from gym3x.procgen_interface import ProcgenKeys
 from gym3x.types import DictType, Tree
 from gym3x.types_np import Array
 

@@ -8,13 +8,13 @@ import cloudpickle
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.extras import needs_extra
 from gym3x.core.env import Step
 from gym3x.core.storing import observe_into
 from gym3x.runners.failures import Patience, SubprocError
 from gym3x.runners.host import Host, describe
 from gym3x.runners.remote import EnvFn, RemoteEnv
 from gym3x.runners.split import Call
+from gym3x.system.extras import needs_extra
 from gym3x.types import Tree
 
 with needs_extra("ray"):

@@ -11,9 +11,9 @@ from contextlib import suppress
 from typing import Any
 
 import gym3x
+from gym3x.cli.arguments import option_pairs, plain_errors
 from gym3x.core.foreign import as_env
 from gym3x.core.options import one_of
-from gym3x.tools.arguments import option_pairs, plain_errors
 
 
 def typed(word: str) -> Any:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.policies import Player
 from gym3x.core.actions import action_checker
 from gym3x.core.env import Env
+from gym3x.policies import Player
 from gym3x.types import Tree, ValType
 from gym3x.types_np import Array
 

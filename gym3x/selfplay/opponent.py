@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.common.policies import Player, Policy
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step, chosen_slots
@@ -17,6 +16,7 @@ from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
 from gym3x.core.shortcuts import shortcut_of
 from gym3x.core.wrapper import Wrapper
+from gym3x.policies import Player, Policy
 from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
 from gym3x.selfplay.pool import OpponentPool
 from gym3x.types import Tree

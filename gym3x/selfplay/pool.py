@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gym3x.common.policies import Player, Policy
 from gym3x.core.options import finite_number, one_of, whole_number
+from gym3x.policies import Player, Policy
 from gym3x.types_np import Array
 
 _KINDS = ("current", "past", "bots")

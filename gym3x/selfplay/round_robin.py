@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.policies import Player, Policy
 from gym3x.core.foreign import as_env
 from gym3x.core.options import whole_number
+from gym3x.policies import Player, Policy
 from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
 from gym3x.selfplay.standings import Standings, require_scipy
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.extras import needs_extra
-from gym3x.common.plotting import new_plot
+from gym3x.pictures.plotting import new_plot
+from gym3x.system.extras import needs_extra
 from gym3x.types_np import Array
 
 VERSION = 1

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gym3x.common.fonts import font
+from gym3x.pictures.fonts import font
 from gym3x.types import Tree, ValType, leaves
 from gym3x.types_np import Array
 from gym3x.viewing.displays.screen import ACCENT, BACKDROP, DIM, PANEL, TEXT

@@ -10,7 +10,7 @@ from PIL import Image
 from gym3x.core.actions import action_checker
 from gym3x.core.env import Env
 from gym3x.core.options import describe_unknown, whole_number
-from gym3x.core.tiling import tile_images
+from gym3x.pictures.tiling import tile_images
 from gym3x.types import DictType, TensorType, Tree
 from gym3x.types_np import Array
 from gym3x.viewing.bars import Bars

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.policies import Player, Policy
 from gym3x.core.actions import action_checker
 from gym3x.core.env import Env, Step
+from gym3x.policies import Player, Policy
 from gym3x.types import Tree, TupleType
 from gym3x.types_np import Array
 from gym3x.viewing.interactive import keys_of

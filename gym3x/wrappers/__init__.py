@@ -2,7 +2,7 @@
 
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.wrappers.action_repeat import ActionRepeatWrapper
-from gym3x.wrappers.bases import ActionWrapper, ObservationWrapper, RewardWrapper
+from gym3x.wrappers.base.simple import ActionWrapper, ObservationWrapper, RewardWrapper
 from gym3x.wrappers.channel_first import ChannelFirstWrapper
 from gym3x.wrappers.clip_action import ClipActionWrapper
 from gym3x.wrappers.delay import DelayWrapper

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym3x.core.options import whole_number
 from gym3x.types import Tree
-from gym3x.wrappers.restarting import RestartingWrapper
+from gym3x.wrappers.base.restarting import RestartingWrapper
 
 
 class ActionRepeatWrapper(RestartingWrapper):

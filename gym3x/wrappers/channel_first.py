@@ -6,7 +6,7 @@ import numpy as np
 
 from gym3x.types import TensorType
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import PartsWrapper, rearranged
+from gym3x.wrappers.base.parts import PartsWrapper, rearranged
 
 
 class ChannelFirstWrapper(PartsWrapper):

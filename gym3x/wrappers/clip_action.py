@@ -6,8 +6,8 @@ import numpy as np
 
 from gym3x.types import Real, TensorType, Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import ActionWrapper
-from gym3x.wrappers.parts import Parts
+from gym3x.wrappers.base.parts import Parts
+from gym3x.wrappers.base.simple import ActionWrapper
 
 
 class ClipActionWrapper(ActionWrapper):

@@ -15,7 +15,7 @@ from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree, multimap
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import Parts
+from gym3x.wrappers.base.parts import Parts
 
 Delay = int | tuple[int, int]
 _LONGEST = 100_000

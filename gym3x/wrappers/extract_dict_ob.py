@@ -4,7 +4,7 @@ from typing import Any
 
 from gym3x.core.options import describe_unknown
 from gym3x.types import DictType, Tree
-from gym3x.wrappers.bases import ObservationWrapper
+from gym3x.wrappers.base.simple import ObservationWrapper
 
 
 class ExtractDictObWrapper(ObservationWrapper):

@@ -6,8 +6,8 @@ import numpy as np
 
 from gym3x.types import DictType, Discrete, Real, TensorType, Tree, ValType
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import ObservationWrapper
-from gym3x.wrappers.parts import LEFT_ALONE
+from gym3x.wrappers.base.parts import LEFT_ALONE
+from gym3x.wrappers.base.simple import ObservationWrapper
 
 
 class FlattenObservationWrapper(ObservationWrapper):

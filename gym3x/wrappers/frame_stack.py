@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
 from gym3x.core.stateful import StatefulWrapper
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import TensorType, Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import Parts, is_channel_first, is_picture, kernel_input, rearranged
+from gym3x.wrappers.base.parts import Parts, is_channel_first, is_picture, kernel_input, rearranged
 
 
 class FrameStackWrapper(StatefulWrapper):
@@ -77,7 +77,7 @@ class _Stack:
 
     def push(self, old: Array, frames: Array, new: Array) -> Array:
         if self._is_four_greys:
-            from gym3x.wrappers.picture_kernels import push_grey  # Numba loads on first use
+            from gym3x.wrappers.base.picture_kernels import push_grey  # Numba loads on first use
 
             pixels = kernel_input(frames, (*new.shape[:3], 1)).ravel()
             push_grey(old.ravel().view(np.uint32), pixels, new.ravel().view(np.uint32))

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import Discrete, TensorType
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import PartsWrapper, is_picture, kernel_input
+from gym3x.wrappers.base.parts import PartsWrapper, is_picture, kernel_input
 
 
 class GrayscaleWrapper(PartsWrapper):
@@ -31,7 +31,7 @@ class _Grey:
         self._outputs = OutputArrays((0, *self.space.shape), np.uint8)
 
     def __call__(self, batch: Array) -> Array:
-        from gym3x.wrappers.picture_kernels import to_grey  # Numba loads on first use
+        from gym3x.wrappers.base.picture_kernels import to_grey  # Numba loads on first use
 
         grey = self._outputs.rows(len(batch))
         to_grey(kernel_input(batch, (len(batch), *self.space.shape[:2], 3)).ravel(), grey.ravel())

@@ -9,8 +9,8 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.types import Discrete, Real, TensorType, Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import Parts
-from gym3x.wrappers.statistics import Moments, NormalizingWrapper
+from gym3x.wrappers.base.parts import Parts
+from gym3x.wrappers.base.statistics import Moments, NormalizingWrapper
 
 
 class NormalizeObservationWrapper(NormalizingWrapper):

@@ -8,7 +8,7 @@ from gym3x.core.env import Step
 from gym3x.core.options import finite_number
 from gym3x.types import Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.statistics import Moments, NormalizingWrapper
+from gym3x.wrappers.base.statistics import Moments, NormalizingWrapper
 
 
 class NormalizeRewardWrapper(NormalizingWrapper):

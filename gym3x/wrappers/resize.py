@@ -7,7 +7,7 @@ import numpy as np
 from gym3x.core.options import whole_number
 from gym3x.types import Discrete, TensorType
 from gym3x.types_np import Array
-from gym3x.wrappers.parts import PartsWrapper, is_channel_first, is_picture, kernel_input
+from gym3x.wrappers.base.parts import PartsWrapper, is_channel_first, is_picture, kernel_input
 
 _LARGEST_SIDE = 8192
 
@@ -42,7 +42,7 @@ class _Resize:
         self._line_sizes = space.shape[1] * channels, width * channels
 
     def __call__(self, batch: Array) -> Array:
-        from gym3x.wrappers.picture_kernels import halve, resize  # Numba loads on first use
+        from gym3x.wrappers.base.picture_kernels import halve, resize  # Numba loads on first use
 
         count, (old_line, new_line) = len(batch), self._line_sizes
         pictures = kernel_input(batch, (count, *self._shape)).reshape(

@@ -9,7 +9,7 @@ from gym3x.core.endings import Endings
 from gym3x.core.options import whole_number
 from gym3x.types import Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.restarting import RestartingWrapper
+from gym3x.wrappers.base.restarting import RestartingWrapper
 
 
 class TimeLimitWrapper(RestartingWrapper):

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gym3x.common.extras import needs_extra
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.wrapper import Wrapper
+from gym3x.system.extras import needs_extra
 from gym3x.types import Tree, multimap
 from gym3x.types_np import Array
 

@@ -6,7 +6,7 @@ from support.helpers import python
 
 from gym3x.games.haxball import HaxballEnv
 from gym3x.register import gymnasium_id
-from gym3x.tools.registry import ENTRIES
+from gym3x.registry import ENTRIES
 
 
 def test_every_name_is_registered():

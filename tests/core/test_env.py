@@ -3,7 +3,7 @@ import pytest
 from support.envs import PlainEnv, WalkEnv
 
 import gym3x
-from gym3x.common.lending import OutputArrays
+from gym3x.system.buffers import OutputArrays
 from gym3x.testing import TimingEnv, check_env
 from gym3x.types import DictType
 

@@ -6,7 +6,7 @@ from support.helpers import assert_same, play
 
 import gym3x
 from gym3x import OpponentPool, OpponentWrapper, Standings, tournament
-from gym3x.common.policies import Player
+from gym3x.policies import Player
 from gym3x.testing import check_env
 from gym3x.types import Real, TensorType, discrete_scalar
 

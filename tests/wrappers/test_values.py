@@ -6,7 +6,7 @@ from support.envs import WalkEnv
 from support.helpers import assert_same, play
 
 import gym3x
-from gym3x.common.spinning import spin
+from gym3x.system.spinning import spin
 from gym3x.testing import IdentityEnv, TimingEnv
 from gym3x.types import Discrete, Real, TensorType
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.extras import needs_extra
+from gym3x.system.extras import needs_extra
 from gym3x.types import Discrete, Real, TensorType
 from gym3x.types_np import Array
 

@@ -37,7 +37,12 @@ TIME_LIMIT_KEY = "TimeLimit.truncated"
 STAND_IN_KEY = "final_ob_is_stand_in"
 NO_SLOTS = np.zeros(0, np.int64)
 # These never read an observation that they have handed out. Anybody else's env might.
-_GIVES_ARRAYS_AWAY = ("gym3x.games.", "gym3x.wrappers.", "gym3x.selfplay.", "gym3x.runners.pool")
+_GIVES_ARRAYS_AWAY = (
+    "gym3x.games.",
+    "gym3x.wrappers.",
+    "gym3x.selfplay.",
+    "gym3x.runners.pool.env",
+)
 
 
 class CannotRestartError(NotImplementedError, ValueError):

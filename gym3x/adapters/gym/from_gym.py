@@ -12,11 +12,11 @@ import cloudpickle
 import gymnasium
 
 from gym3x.adapters.gym.gym_batch import GymBatch
-from gym3x.common.cores import usable_cores
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number
-from gym3x.runners.pool import PoolEnv
+from gym3x.runners.pool.env import PoolEnv
 from gym3x.runners.split import even_shares
+from gym3x.system.cores import usable_cores
 
 
 class FromGymEnv(GymBatch):

@@ -10,10 +10,10 @@ from gym3x.adapters.base.driver import Driver
 from gym3x.adapters.base.flat_actions import FlatActions, flat_box
 from gym3x.adapters.base.pictures import checked_render_mode, pictures
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box
-from gym3x.common.lending import OutputArrays
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, as_infos, columns_at, overlaid
-from gym3x.core.tiling import tile_images
+from gym3x.pictures.tiling import tile_images
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import TensorType, Tree, ValType, leaves
 from gym3x.types_np import Array
 

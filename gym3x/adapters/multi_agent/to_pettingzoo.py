@@ -15,8 +15,8 @@ from gym3x.adapters.base.fillers import FillerActions, choice_count
 from gym3x.adapters.base.pictures import checked_render_mode, first_picture, render_metadata
 from gym3x.adapters.base.values import from_gym_actions, stack_rows, to_gym_rows
 from gym3x.adapters.gymnasium_spaces import to_gym_space
-from gym3x.common.extras import needs_extra
 from gym3x.core.wrapper import unwrap
+from gym3x.system.extras import needs_extra
 from gym3x.types import Tree
 from gym3x.types_np import Array, nearest_zeros
 

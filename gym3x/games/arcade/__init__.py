@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from gym3x.common.procgen_interface import GAMES
+from gym3x.procgen_interface import GAMES
 
 if TYPE_CHECKING:
     from gym3x.games.arcade.env import ArcadeEnv, ProcgenGym3Env, make_arcade

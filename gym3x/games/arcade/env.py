@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
-from gym3x.common.procgen_interface import ProcgenKeys, one_seed
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Column, Columns
@@ -22,6 +20,8 @@ from gym3x.games.arcade.rules.motion import ACTIONS
 from gym3x.games.arcade.rules.world import PLAYING, TIMED_OUT
 from gym3x.games.arcade.saving import SlotSaver
 from gym3x.kit.env import GameEnv
+from gym3x.procgen_interface import ProcgenKeys, one_seed
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import DictType, Discrete, TensorType, Tree
 from gym3x.types_np import Array
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.cores import usable_cores
-from gym3x.common.procgen_interface import LEVELS, check_levels, game_names
 from gym3x.core.options import whole_number
 from gym3x.games.arcade.engine.layout import MOST_QUEUED
 from gym3x.games.arcade.game import Game, load_game
+from gym3x.procgen_interface import LEVELS, check_levels, game_names
+from gym3x.system.cores import usable_cores
 
 
 def find_games(env_name: str | Game, num: int) -> tuple[Game, ...]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym3x.common.procgen_interface import LEVELS
 from gym3x.compiling.jit import Record
 from gym3x.core.options import one_of, whole_number
 from gym3x.games.arcade.engine import search
@@ -15,6 +14,7 @@ from gym3x.games.arcade.engine.layout import SLOT
 from gym3x.games.arcade.game import Game, load_game
 from gym3x.games.arcade.rules.world import MOST_SIDE, PLAYING, WON, WORLD
 from gym3x.games.arcade.staging import bare_stage
+from gym3x.procgen_interface import LEVELS
 from gym3x.types_np import Array
 
 BEAM_WIDTHS = (8, 24, 24, 96, 96, 384, 384)

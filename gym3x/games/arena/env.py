@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, columns_at
@@ -28,6 +27,7 @@ from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
 from gym3x.kit.env import GameEnv
 from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets, mark_restarts
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
 

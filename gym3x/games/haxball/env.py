@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Columns, columns_at
@@ -26,6 +25,7 @@ from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
 from gym3x.kit.env import GameEnv
 from gym3x.kit.lanes import LANES, mark_restarts
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym3x.common.lending import OutputArrays
 from gym3x.games.haxball.kernel.obstacles import STRAIGHT, segment_geometry
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.settings import TICKS_A_SECOND
 from gym3x.games.haxball.snapshot import Snapshot
 from gym3x.games.haxball.stadiums.stadium import Background, Disc, Point, Segment, Stadium
 from gym3x.kit.drawing import SHAPE, Color, Sketch, paint_batch, plain, write
+from gym3x.system.buffers import OutputArrays
 from gym3x.types_np import Array
 
 TEAM_COLORS = ((229, 96, 80), (76, 134, 232))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.policies import Player, Policy
 from gym3x.core.actions import action_checker
 from gym3x.games.haxball.actions import AFRESH
 from gym3x.games.haxball.env import HaxballEnv
 from gym3x.games.haxball.settings import TICKS_A_SECOND
+from gym3x.policies import Player, Policy
 from gym3x.types import Tree
 from gym3x.types_np import Array
 

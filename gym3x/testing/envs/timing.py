@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.common.spinning import spin
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step, chosen_slots
 from gym3x.core.options import finite_number
 from gym3x.core.seeding import seed_or_random
+from gym3x.system.spinning import spin
 from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.types import Discrete, TensorType, Tree, ValType, discrete_scalar, multimap
 from gym3x.types_np import Array

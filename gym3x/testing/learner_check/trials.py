@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.policies import Player
+from gym3x.policies import Player
 from gym3x.testing.envs.probe_env import ProbeEnv
 from gym3x.types_np import Array
 

@@ -7,7 +7,7 @@ import imageio.v3 as iio
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gym3x.common.fonts import font
+from gym3x.pictures.fonts import font
 from gym3x.types_np import Array
 
 BACKDROP, PANEL = (14, 17, 22), (26, 32, 40)

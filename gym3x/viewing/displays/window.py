@@ -3,7 +3,7 @@
 import os
 import weakref
 
-from gym3x.common.extras import needs_extra
+from gym3x.system.extras import needs_extra
 from gym3x.viewing.displays.display import Display, NoWindowError
 from gym3x.viewing.displays.keys import BY_SCANCODE, UNKNOWN
 from gym3x.viewing.displays.screen import Screen, compose

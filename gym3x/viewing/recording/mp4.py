@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from gym3x.common.extras import needs_extra
 from gym3x.core.options import finite_number, one_of, whole_number
+from gym3x.system.extras import needs_extra
 from gym3x.types_np import Array
 
 with needs_extra("video"):

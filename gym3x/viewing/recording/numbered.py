@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from gym3x.common.files import write_whole
+from gym3x.system.files import write_whole
 
 UNFINISHED = ".unfinished"
 

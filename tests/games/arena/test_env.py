@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from support.helpers import assert_same, play, python
 
 import gym3x
+from gym3x.bench import benchmark
 from gym3x.games.arena import ITEMS, ArenaEnv
 from gym3x.games.arena.bot import workload
 from gym3x.games.arena.saving import FORMAT, SAVED
 from gym3x.kit.states import StateFormat
 from gym3x.testing import check_env
-from gym3x.tools.bench import benchmark
 
 
 @pytest.mark.parametrize("options", [{}, {"actions": "discrete", "state": True}], ids=str)

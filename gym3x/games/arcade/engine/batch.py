@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from gym3x.common.lending import CACHE_LINE
-from gym3x.common.procgen_interface import LEVELS
 from gym3x.compiling.jit import Record, helper, inlined, kernel
 from gym3x.games.arcade.engine.layout import (
     FRAME_BYTES,
@@ -29,6 +27,8 @@ from gym3x.kit.board import (
 )
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import random_bits
+from gym3x.procgen_interface import LEVELS
+from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once

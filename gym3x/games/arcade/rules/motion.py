@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gym3x.common.procgen_interface import COMBOS
 from gym3x.compiling.jit import helper
 from gym3x.games.arcade.rules.bodies import place_player
 from gym3x.games.arcade.rules.grid import is_solid, tiles_in
 from gym3x.games.arcade.rules.world import PLATFORM, Entity, World
+from gym3x.procgen_interface import COMBOS
 
 ACTIONS = len(COMBOS)
 LEFT, DOWN, IDLE, UP, RIGHT, FIRE = 1, 3, 4, 5, 7, 9

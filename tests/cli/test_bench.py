@@ -10,8 +10,8 @@ from support.envs import WalkEnv
 from typer.testing import CliRunner
 
 import gym3x
+from gym3x.cli.app import app
 from gym3x.games.haxball.chaser import chase_ball
-from gym3x.tools.cli import app
 
 
 def run(*words):

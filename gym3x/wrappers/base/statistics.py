@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.common.files import write_whole
-from gym3x.common.lending import OutputArrays
 from gym3x.core.options import finite_number
 from gym3x.core.stateful import StatefulWrapper
+from gym3x.system.buffers import OutputArrays
+from gym3x.system.files import write_whole
 from gym3x.types_np import Array
 
 VERSION = 1
@@ -21,7 +21,7 @@ class Moments:
     """The mean and variance, element by element, of all batches seen. It starts near (0, 1)."""
 
     def __init__(self, shape: tuple[int, ...], epsilon: float) -> None:
-        from gym3x.wrappers import moment_kernels  # Numba loads on first use
+        from gym3x.wrappers.base import moment_kernels  # Numba loads on first use
 
         self._take_in, self._standardize = moment_kernels.take_in, moment_kernels.standardize
         self.shape, self._epsilon = shape, epsilon

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from gym3x.common.call import find_func
+from gym3x.cli.arguments import plain_errors
+from gym3x.registry import ANY_FUNCTION
+from gym3x.system.functions import find_func
 from gym3x.testing.learner_check.check import check_learner, probes_for
-from gym3x.tools.arguments import plain_errors
-from gym3x.tools.registry import ANY_FUNCTION
 
 
 def check(

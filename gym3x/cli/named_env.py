@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from gym3x.common.call import find_func
-from gym3x.common.policies import Policy, random_policy
 from gym3x.core.env import Env
 from gym3x.core.options import describe_unknown, whole_number
 from gym3x.core.wrapper import unwrap
-from gym3x.tools.registry import ANY_FUNCTION, find_entry, make
+from gym3x.policies import Policy, random_policy
+from gym3x.registry import ANY_FUNCTION, find_entry, make
+from gym3x.system.functions import find_func
 
 _USUAL_PACE = 15.0
 

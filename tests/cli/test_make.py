@@ -2,8 +2,8 @@ import pytest
 from support.helpers import assert_same, play
 
 import gym3x
+from gym3x.registry import ENTRIES
 from gym3x.testing import check_env
-from gym3x.tools.registry import ENTRIES
 
 
 @pytest.mark.parametrize("name", ENTRIES)

@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 
 import gym3x
-from gym3x.common.call import find_func
-from gym3x.common.policies import Player
+from gym3x.cli.arguments import Name, Seed, env_options, plain_errors, progress_bar
+from gym3x.cli.named_env import Subject
 from gym3x.core.options import finite_number, whole_number
-from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar
-from gym3x.tools.registry import ANY_FUNCTION, find_entry
-from gym3x.tools.subject import Subject
+from gym3x.policies import Player
+from gym3x.registry import ANY_FUNCTION, find_entry
+from gym3x.system.functions import find_func
 
 NameOrFile = Annotated[
     str, typer.Argument(help=f"A name from `gym3x list`, FILE.npz, {ANY_FUNCTION}.")

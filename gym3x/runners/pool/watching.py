@@ -2,7 +2,7 @@
 
 from time import perf_counter
 
-from gym3x.runners.system import yield_core
+from gym3x.runners.pool.system import yield_core
 
 _OVERDUE_SECONDS = 1e-3  # a yield that long means that something else has the core
 _SHORTEST_REST, _LONGEST_REST, _PROBATION = 8, 8192, 64  # in waits

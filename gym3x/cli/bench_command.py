@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from gym3x.common.call import find_func
-from gym3x.common.plotting import new_plot
+from gym3x.bench import WINDOWS, benchmark
+from gym3x.cli.arguments import Name, Seed, env_options, plain_errors, progress_bar, whole_numbers
+from gym3x.cli.bench_report import Format, print_report, save_plot
 from gym3x.core.env import Env
 from gym3x.core.options import one_of, whole_number
-from gym3x.runners.pool import PoolEnv
+from gym3x.pictures.plotting import new_plot
+from gym3x.registry import find_entry, make
+from gym3x.runners.pool.env import PoolEnv
 from gym3x.runners.split import even_shares
-from gym3x.tools.arguments import Name, Seed, env_options, plain_errors, progress_bar, whole_numbers
-from gym3x.tools.bench import WINDOWS, benchmark
-from gym3x.tools.bench_report import Format, print_report, save_plot
-from gym3x.tools.registry import find_entry, make
+from gym3x.system.functions import find_func
 
 
 def bench(

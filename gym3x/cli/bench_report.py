@@ -16,8 +16,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gym3x.common.cores import usable_cores
-from gym3x.tools.bench import Measurement
+from gym3x.bench import Measurement
+from gym3x.system.cores import usable_cores
 
 
 class Format(str, enum.Enum):

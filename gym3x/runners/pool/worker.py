@@ -14,12 +14,21 @@ from gym3x import types_np
 from gym3x.core.env import Env
 from gym3x.core.shortcuts import find_shortcut
 from gym3x.core.storing import observe_into
-from gym3x.runners import link, system
-from gym3x.runners.banks import Layout
 from gym3x.runners.failures import Failure
 from gym3x.runners.host import Host
-from gym3x.runners.link import BANK, CLOSING, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
-from gym3x.runners.watching import Watcher
+from gym3x.runners.pool import signals, system
+from gym3x.runners.pool.banks import Layout
+from gym3x.runners.pool.signals import (
+    BANK,
+    CLOSING,
+    DONE,
+    FAILED,
+    KIND,
+    ORDER,
+    POOL_ASLEEP,
+    WORKER_ASLEEP,
+)
+from gym3x.runners.pool.watching import Watcher
 from gym3x.types import Tree
 
 _WATCH_SECONDS = 300e-6  # for the next order, before sleeping
@@ -66,8 +75,8 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
     counters_file, arrays_file, mailbox = map(system.inherited_file, file_numbers)
     bell = socket.socket(fileno=bell_number)
     bell.set_inheritable(False)
-    orders = link.map_counters(counters_file)
-    own, host = link.Link(orders, index, bell, mailbox), SharingHost(arrays_file)
+    orders = signals.map_counters(counters_file)
+    own, host = signals.Link(orders, index, bell, mailbox), SharingHost(arrays_file)
 
     def stop(*_: Any) -> None:
         if orders[CLOSING]:
@@ -91,26 +100,26 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
             file.close()
 
 
-def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
+def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
     row, done, watcher = own.row, 0, Watcher(_WATCH_SECONDS)
     while _await_order(orders, own, done, watcher):
         done, kind = orders[ORDER], orders[KIND]
-        if kind == link.MAIL:
+        if kind == signals.MAIL:
             if request := own.read():
                 own.write(host.answer(request))
                 sys.stdout.flush()
         else:
             try:
-                if kind == link.STEP:
+                if kind == signals.STEP:
                     for act in host.acts:
                         act()
-                writers = host.finishers if kind == link.STEP else host.observers
+                writers = host.finishers if kind == signals.STEP else host.observers
                 for write in writers[orders[BANK]]:
                     write()
             except Stopped:
                 raise
             except BaseException as error:  # sys.exit too
-                _report(own, error, "act" if kind == link.STEP else "observe")
+                _report(own, error, "act" if kind == signals.STEP else "observe")
         own.fence()
         row[DONE] = done
         own.fence()
@@ -118,7 +127,7 @@ def _serve(orders: memoryview, own: link.Link, host: SharingHost) -> None:
             own.ring()
 
 
-def _await_order(orders: memoryview, own: link.Link, done: int, watcher: Watcher) -> bool:
+def _await_order(orders: memoryview, own: signals.Link, done: int, watcher: Watcher) -> bool:
     """False means that the pool is closing or gone."""
     while orders[ORDER] == done and not watcher.sees(orders, ORDER, done):
         own.row[WORKER_ASLEEP] = 1
@@ -130,7 +139,7 @@ def _await_order(orders: memoryview, own: link.Link, done: int, watcher: Watcher
     return True
 
 
-def _report(own: link.Link, error: BaseException, doing: str) -> None:
+def _report(own: signals.Link, error: BaseException, doing: str) -> None:
     if not own.row[FAILED]:
         own.write(pickle.dumps(Failure.of(error, doing)))
         own.row[FAILED] = 1

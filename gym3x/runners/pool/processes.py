@@ -10,15 +10,15 @@ import time
 import weakref
 from contextlib import suppress
 
-from gym3x.common.cores import SHARE_VARIABLE, usable_cores
-from gym3x.runners import link, system
+from gym3x.runners.pool import signals, system
+from gym3x.system.cores import SHARE_VARIABLE, usable_cores
 
 _FINISH_SECONDS = 2.0  # for a step in progress, before it is interrupted
 _CLOSE_SECONDS = 4.0  # more, for closing the envs, before the worker is killed
 # A new interpreter that never imports the user's script, which therefore needs no __main__ guard.
 _BOOT = (
     "import json, sys; sys.path[:], sys.argv[:], numbers = *json.loads(sys.argv[1]), sys.argv[2:];"
-    "from gym3x.runners.worker import main; main(*map(int, numbers))"
+    "from gym3x.runners.pool.worker import main; main(*map(int, numbers))"
 )
 _all: "weakref.WeakSet[Processes]" = weakref.WeakSet()
 
@@ -27,14 +27,14 @@ class Processes:
     def __init__(self, count: int) -> None:
         self._count = count
         self._owner = os.getpid()
-        self.links: list[link.Link] = []
+        self.links: list[signals.Link] = []
         self.running: list[subprocess.Popen[bytes]] = []
         self.arrays_file, self._counters_file = system.memory_file(), system.memory_file()
         _all.add(self)
 
     def start(self) -> None:
-        system.reserve(self._counters_file, link.counters_size(self._count))
-        self.orders = link.map_counters(self._counters_file)
+        system.reserve(self._counters_file, signals.counters_size(self._count))
+        self.orders = signals.map_counters(self._counters_file)
         # MPI would take a worker that saw these for one of its own ranks.
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("OMPI_", "PMI_"))}
         environment[SHARE_VARIABLE] = str(max(1, usable_cores() // self._count))
@@ -42,7 +42,7 @@ class Processes:
         for index in range(self._count):
             ours, theirs = socket.socketpair()
             mailbox = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  (the link closes it)
-            self.links.append(link.Link(self.orders, index, ours, mailbox))
+            self.links.append(signals.Link(self.orders, index, ours, mailbox))
             with theirs:
                 command = [sys.executable, "-c", _BOOT, setting, str(index)]
                 files = [self._counters_file, self.arrays_file, mailbox]
@@ -60,7 +60,7 @@ class Processes:
         if self.is_inherited or not self.running:
             return []
         try:
-            self.orders[link.CLOSING] = 1
+            self.orders[signals.CLOSING] = 1
             for worker in self.links:
                 worker.ring()
             self._wait(finish_seconds)

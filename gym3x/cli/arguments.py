@@ -11,8 +11,8 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from gym3x.registry import ANY_FUNCTION
 from gym3x.runners.failures import SubprocError
-from gym3x.tools.registry import ANY_FUNCTION
 from gym3x.viewing.displays.display import NoWindowError
 
 TAKES_ENV_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}

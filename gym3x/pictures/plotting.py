@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from gym3x.common.extras import needs_extra
 from gym3x.core.options import one_of
+from gym3x.system.extras import needs_extra
 
 
 def new_plot(path: Path, size: tuple[float, float] = (6.4, 4)) -> Any:

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from gym3x.common.call import find_func
+from gym3x.cli.arguments import TAKES_ENV_OPTIONS, plain_errors
+from gym3x.cli.bench_command import bench
+from gym3x.cli.check_command import check
+from gym3x.cli.watch_commands import play, record, view
 from gym3x.core.options import one_of
-from gym3x.tools.arguments import TAKES_ENV_OPTIONS, plain_errors
-from gym3x.tools.bench_command import bench
-from gym3x.tools.check_command import check
-from gym3x.tools.registry import ANY_FUNCTION, ENTRIES, FAMILIES, default_options
-from gym3x.tools.watch_commands import play, record, view
+from gym3x.registry import ANY_FUNCTION, ENTRIES, FAMILIES, default_options
+from gym3x.system.functions import find_func
 
 app = typer.Typer(
     help="Fast batched reinforcement-learning environments.",

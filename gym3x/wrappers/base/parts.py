@@ -7,7 +7,7 @@ import numpy as np
 
 from gym3x.types import DictType, TensorType, Tree, TupleType, ValType
 from gym3x.types_np import Array
-from gym3x.wrappers.bases import ObservationWrapper
+from gym3x.wrappers.base.simple import ObservationWrapper
 
 LEFT_ALONE = ("action_mask", "alive")
 """Keys of a dict observation that must always describe the present step, unchanged."""

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gym3x.common.call import find_func
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env
 from gym3x.core.options import describe_unknown
+from gym3x.system.functions import find_func
 
 
 @dataclass(frozen=True)

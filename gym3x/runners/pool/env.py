@@ -14,20 +14,20 @@ import cloudpickle
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.cores import usable_cores
-from gym3x.common.lending import Lender
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
-from gym3x.runners import link, system
-from gym3x.runners.banks import Layout
 from gym3x.runners.failures import Patience, SubprocError
 from gym3x.runners.host import describe
-from gym3x.runners.link import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
-from gym3x.runners.processes import Processes
+from gym3x.runners.pool import signals, system
+from gym3x.runners.pool.banks import Layout
+from gym3x.runners.pool.processes import Processes
+from gym3x.runners.pool.signals import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
+from gym3x.runners.pool.watching import Watcher
 from gym3x.runners.remote import ONLY_LOOKS, EnvFn, RemoteEnv
 from gym3x.runners.split import Call
-from gym3x.runners.watching import Watcher
+from gym3x.system.buffers import Lender
+from gym3x.system.cores import usable_cores
 from gym3x.types import Tree, multimap
 
 _WATCH_SECONDS = 400e-6  # for the workers to finish, before sleeping
@@ -85,7 +85,7 @@ class PoolEnv(RemoteEnv):
         self._spare_ob = layout.view(self.ob_space, banks.pop())
         self._lender = Lender(banks)
         self._ask({n: Call("attach", (layout, span.start)) for n, span in enumerate(self._spans)})
-        self._order_step(link.OBSERVE, "start-up")
+        self._order_step(signals.OBSERVE, "start-up")
         self._settle()
 
     def act(self, ac: Tree) -> None:
@@ -95,12 +95,12 @@ class PoolEnv(RemoteEnv):
             multimap(np.copyto, self._actions, ac)
         else:
             self._actions[...] = ac
-        self._order_step(link.STEP, "act")
+        self._order_step(signals.STEP, "act")
 
     def observe(self) -> Step:
         self._settle()
         if self._fresh_order != self._orders[ORDER]:
-            self._order_step(link.OBSERVE, "observe")
+            self._order_step(signals.OBSERVE, "observe")
             self._settle()
         bank = self._orders[BANK]
         if bank == self._spare_bank:
@@ -112,7 +112,7 @@ class PoolEnv(RemoteEnv):
 
     def get_endings(self) -> Endings:
         self._settle()
-        if self._orders[KIND] == link.STEP and not self._first.any():
+        if self._orders[KIND] == signals.STEP and not self._first.any():
             return Endings.none(self.ob_space)
         return super().get_endings()
 
@@ -132,7 +132,7 @@ class PoolEnv(RemoteEnv):
         keeps_step = call.method in ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
         for index, worker in enumerate(self._links):
             worker.write(requests.get(index, b""))
-        self._order(link.MAIL, describe(call))
+        self._order(signals.MAIL, describe(call))
         if keeps_step:
             self._fresh_order = self._orders[ORDER]
         self._settle()
@@ -171,7 +171,7 @@ class PoolEnv(RemoteEnv):
             raise
         self._is_busy = False
 
-    def _sleep_until_done(self, worker: link.Link, order: int) -> None:
+    def _sleep_until_done(self, worker: signals.Link, order: int) -> None:
         worker.row[POOL_ASLEEP] = 1
         worker.fence()
         if worker.row[DONE] != order:

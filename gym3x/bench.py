@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
-from gym3x.common.spinning import spin
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env, as_maker
 from gym3x.core.options import finite_number
 from gym3x.core.wrapper import unwrap
+from gym3x.system.spinning import spin
 from gym3x.types import Tree, leaves
 
 Policy = Callable[[Tree, np.random.Generator], Tree]

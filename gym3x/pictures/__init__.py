@@ -1,0 +1,1 @@
+"""Fonts, plots and tiled pictures."""

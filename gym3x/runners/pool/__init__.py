@@ -1,0 +1,1 @@
+"""Envs in worker processes, which share their arrays through memory."""

@@ -1,0 +1,1 @@
+"""What the machine and Python provide: cores, memory, files and imports."""

@@ -1,1 +1,0 @@
-"""The ways in: `make`, the benchmark and the `gym3x` command."""

@@ -1,0 +1,1 @@
+"""What the wrappers are built from."""
