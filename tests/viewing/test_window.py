@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from PIL import Image, ImageGrab
+from support.helpers import python
 from support.viewing import eventually, running
 
 
@@ -100,3 +101,30 @@ def test_with_no_screen_a_window_is_refused():
     words = "-m", "gym3x", "view", "identity", "--display", "window"
     with running(*words, DISPLAY="", WAYLAND_DISPLAY="") as process:
         assert "no window can open" in process.communicate(timeout=60)[1]
+
+
+def test_on_macos_no_other_thread_touches_a_window(screen):
+    script = """
+        import sys
+        from concurrent.futures import ThreadPoolExecutor
+        import gym3x, pytest
+        from gym3x.viewing.displays import browser, window
+
+        def viewer(display):
+            return gym3x.ViewerWrapper(gym3x.make("identity"), display=display)
+
+        def elsewhere(function, *arguments):
+            with ThreadPoolExecutor() as pool:
+                return pool.submit(function, *arguments).result()
+
+        on_main, sys.platform = viewer("window"), "darwin"
+        with elsewhere(viewer, "auto") as fallen_back:
+            assert fallen_back.url.startswith("http")
+        for call in ((viewer, "window"), (on_main.act, [0])):
+            with pytest.raises(RuntimeError, match="only the main thread"):
+                elsewhere(*call)
+        on_main.act([0])
+        elsewhere(on_main.close)
+        assert not on_main.is_open and on_main._display._window.title == "gym3x"  # not destroyed
+    """
+    python(script, DISPLAY=screen)

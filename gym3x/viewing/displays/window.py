@@ -1,6 +1,8 @@
 """The desktop window."""
 
 import os
+import sys
+import threading
 import weakref
 
 from gym3x.system.extras import needs_extra
@@ -17,11 +19,23 @@ with needs_extra("window"):
 
 _UNSEEN_DRIVERS = ("offscreen", "dummy")
 _windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
+_left_for_exit: list[_SdlWindow] = []  # closed on a thread that may not destroy them
+
+
+def _is_wrong_thread() -> bool:
+    """macOS aborts a process that touches a window from any thread but the main one."""
+    return sys.platform == "darwin" and threading.current_thread() is not threading.main_thread()
+
+
+def _check_thread() -> None:
+    if _is_wrong_thread():
+        raise NoWindowError('on macOS only the main thread can use a window; try display="browser"')
 
 
 class Window(Display):
     def __init__(self, width: int, height: int, must_be_seen: bool) -> None:
         super().__init__(width, height)
+        _check_thread()
         try:
             pygame.display.init()
             was_asked_for = "SDL_VIDEODRIVER" in os.environ and not must_be_seen
@@ -35,12 +49,15 @@ class Window(Display):
         _windows.add(self)
 
     def show(self, screen: Screen) -> None:
+        _check_thread()
         self._screen, surface = screen, self._window.get_surface()
         self.size = surface.get_size()
-        surface.blit(pygame.image.frombuffer(compose(screen, *self.size), self.size, "RGB"), (0, 0))
+        pixels = compose(screen, *self.size).data
+        surface.blit(pygame.image.frombuffer(pixels, self.size, "RGB"), (0, 0))
         self._window.flip()
 
     def _held_keys(self) -> set[str]:
+        _check_thread()
         for event in pygame.event.get():  # one queue serves every window
             for window in list(_windows):
                 if getattr(event, "window", None) is window._window:
@@ -62,5 +79,8 @@ class Window(Display):
     def close(self) -> None:
         if self.is_open:
             _windows.discard(self)
-            self._window.destroy()
+            if _is_wrong_thread():
+                _left_for_exit.append(self._window)
+            else:
+                self._window.destroy()
         super().close()
