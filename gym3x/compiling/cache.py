@@ -6,12 +6,17 @@ everything that shapes the machine code and put in place by one rename.
 """
 
 import hashlib
+import itertools
+import operator
 import os
 import pickle
+import re
+import secrets
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import filelock
@@ -19,13 +24,25 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import compiler, serialize, sigutils
 
+from gym3x.compiling.frozen import Frozen
 from gym3x.compiling.sources import hash_sources
 from gym3x.system.files import write_whole
 
 _LONGEST_WAIT = 90  # seconds, for another process's compile, before compiling regardless
 _DIGEST_SIZE = hashlib.sha256().digest_size
+_HOOKS = (  # in `numba.core`, which promises nothing about them
+    "bytecode.FunctionIdentity._unique_ids",
+    "caching.NullCache.load_overload",
+    "caching.NullCache.save_overload",
+    "codegen.CPUCodegen.magic_tuple",
+    "codegen.CodeLibrary.has_dynamic_globals",
+    "compiler.CompileResult._rebuild",
+    "compiler.CompileResult._reduce",
+    "compiler_lock.global_compiler_lock.is_locked",
+    "serialize.dumps",
+    "sigutils.normalize_signature",
+)
 _announced: set[str] = set()
 
 
@@ -38,24 +55,40 @@ def cache_directory() -> Path:
     return platformdirs.user_cache_path("gym3x")
 
 
-class KernelCache:
+def add_cache(dispatcher: Any) -> None:
+    """Keep a kernel's machine code on disk, unless this Numba lacks a hook that is needed."""
+    try:
+        operator.attrgetter(*_HOOKS)(numba.core)
+    except AttributeError:
+        return
+    dispatcher._cache = _KernelCache(dispatcher.py_func)
+    dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
+
+
+class _KernelCache:
     """What a Numba dispatcher asks of its cache, for one kernel."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: FunctionType) -> None:
         is_script = function.__module__ == "__main__"
         module = Path(function.__code__.co_filename).stem if is_script else function.__module__
         self._game = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
-        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._function = function
+        # Windows allows no "<lambda>" or "<locals>" in a file's name.
+        self._name = re.sub("[<>]", "", f"{function.__module__}.{function.__qualname__}")
         # Hashed now, on import: a file edited later is not the code that this process runs.
         self._sources = hash_sources(function)
+        self._unsaved: dict[Any, Path] = {}  # by signature, while it compiles
         self.cache_path = cache_directory()
 
     def one_process_at_a_time(self, compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """Make workers that start together wait for one compile, instead of each doing its own."""
 
         def compile_in_turn(signature: Any) -> Any:
+            if numba.core.compiler_lock.global_compiler_lock.is_locked():
+                return compile_(signature)  # for a kernel that calls it, whose turn it is
             with ExitStack() as stack:
-                with suppress(OSError):  # read-only, or waited too long: carry on alone
+                # If the folder is read-only or has no locks, or the wait is too long, go on alone.
+                with suppress(OSError, NotImplementedError):
                     self.cache_path.mkdir(parents=True, exist_ok=True)
                     lock = filelock.FileLock(self.cache_path / f"{self._name}.lock", _LONGEST_WAIT)
                     stack.enter_context(lock)
@@ -64,41 +97,70 @@ class KernelCache:
         return compile_in_turn
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """The kernel from the cache, or else None, with all made ready for Numba to compile it."""
         context.refresh()
-        with suppress(OSError):
-            entry = self._path(signature, context.codegen()).read_bytes()
-            digest, payload = entry[:_DIGEST_SIZE], entry[_DIGEST_SIZE:]
-            if hashlib.sha256(payload).digest() == digest:
-                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        arguments = tuple(numba.core.sigutils.normalize_signature(signature)[0])
+        frozen = Frozen(self._function, arguments, context.typing_context)
+        self._unsaved.pop(signature, None)
+        if self._sources is None:
+            fate = "it is not in a file, so it cannot be kept"
+        elif frozen.unknown:
+            fate = f"it cannot be kept, since a change to {frozen.unknown[0]} would go unseen"
+        else:
+            path = self._path(frozen, context.codegen())
+            result = _read(path, context)
+            # The types differ if one is a script's own class, which comes back as a copy.
+            if result is not None and result.signature.args == arguments:
+                return result
+            self._unsaved[signature], fate = path, self._where_it_goes()
         if self._game not in _announced:
             _announced.add(self._game)
-            print(
-                f"gym3x: compiling {self._game} for this machine; {self._fate()}", file=sys.stderr
-            )
+            print(f"gym3x: compiling {self._game} for this machine; {fate}", file=sys.stderr)
+        _make_symbols_unique()
+        frozen.refresh_helpers()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if self._sources is None:
-            return
-        payload = serialize.dumps(result._reduce())
-        path = self._path(signature, result.codegen)
-        with suppress(OSError), write_whole(path) as file:
-            file.write(hashlib.sha256(payload).digest() + payload)
+        path = self._unsaved.pop(signature, None)
+        # Dynamic globals are addresses in this process, such as that of an array over 1 MB.
+        if path is not None and not result.library.has_dynamic_globals:
+            payload = numba.core.serialize.dumps(result._reduce())
+            with suppress(OSError), write_whole(path) as file:
+                file.write(hashlib.sha256(payload).digest() + payload)
 
-    def _fate(self) -> str:
-        if self._sources is None:
-            return "it is not in a file, so it cannot be kept"
+    def flush(self) -> None:
+        """Numba calls this before a recompile. No entry goes stale, so none is dropped."""
+
+    def _where_it_goes(self) -> str:
         if self.cache_path.is_dir() and os.access(self.cache_path, os.W_OK):
             return f"later runs load it from {self.cache_path}"
         return f"{self.cache_path} is not writable, so set GYM3X_CACHE_DIR to keep the result"
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, frozen: Frozen, codegen: Any) -> Path:
         key = (
             self._sources,
-            str(sigutils.normalize_signature(signature)[0]),
+            frozen.digest,
             codegen.magic_tuple(),  # the processor and its features
             (sys.version, np.__version__, numba.__version__, llvmlite.__version__),
             (numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT),
         )
         digest = hashlib.sha256(repr(key).encode()).hexdigest()
         return self.cache_path / f"{self._name}-{digest[:24]}.kernel"
+
+
+def _read(path: Path, context: Any) -> Any:
+    """The compiled kernel in an entry, or None if that is missing or damaged."""
+    with suppress(OSError):
+        entry = path.read_bytes()
+        digest, payload = entry[:_DIGEST_SIZE], entry[_DIGEST_SIZE:]
+        if hashlib.sha256(payload).digest() == digest:
+            return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+    return None
+
+
+def _make_symbols_unique() -> None:
+    """Numba tells functions of one name apart by a number, which every process counts from 1.
+
+    Entries from two processes could then share a symbol, and one would run the other's code.
+    """
+    numba.core.bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import types
 
-from gym3x.compiling.cache import KernelCache
+from gym3x.compiling.cache import add_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -56,12 +56,14 @@ def merged(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    The globals and closure variables that it reads keep the values of its first call.
+    """
     if not COMPILED:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
+    add_cache(dispatcher)
     return cast(Function, dispatcher)
 
 
