@@ -42,6 +42,16 @@ def new_board(workers: int, blocks: int) -> Array:
     return board
 
 
+def abandon_block(board: Array, worker: int) -> None:
+    """Count the block in which a helper failed as done, or the caller would wait for ever."""
+    board[worker, _DONE] += 1
+
+
+def withdraw_job(board: Array) -> None:
+    """Leave no block to be claimed."""
+    board[:_JOB, _NEXT] = board[:_JOB, _STOP]
+
+
 @inlined
 def post(board: Array, worker: int, task: int, out: Array) -> None:
     """On the caller's thread, open a job to all workers. On a helper's, do nothing."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from gym3x.compiling.jit import COMPILED, specialise
 from gym3x.core.options import whole_number
-from gym3x.kit.board import new_board
+from gym3x.kit.board import abandon_block, new_board, withdraw_job
 from gym3x.system.cores import usable_cores
 from gym3x.types_np import Array
 
@@ -28,6 +28,9 @@ class Crew:
 
     Hold `lock` around `run` and any other use of the game's arrays. A fork waits for it, so that
     the child gets whole steps and starts helpers of its own.
+
+    What the kernel raises, on any thread, is raised by `run`. The worlds are then in mid-step, so
+    the crew refuses to go on until `failure` is cleared by whoever has replaced them all.
     """
 
     def __init__(
@@ -44,22 +47,45 @@ class Crew:
         threads = whole_number("threads", threads, 1, _MOST_THREADS)
         self.threads = min(threads, blocks) if COMPILED else 1
         self.lock = threading.RLock()
+        self.failure: BaseException | None = None
         self._game, self._no_output = game, no_output
         self._board = new_board(self.threads, blocks)
         with _registry_lock:  # a fork during a compile would leave Numba's locks held in the child
             self._kernel = specialise(kernel, self._board, 0, 0, no_output, game)
+            self._errors: list[BaseException] = []
             self._helpers = [
-                _Helper(self._kernel, (self._board, worker, 0, no_output, game))
+                _Helper(self._kernel, (self._board, worker, 0, no_output, game), self._errors)
                 for worker in range(1, self.threads)
             ]
             _crews.add(self)
 
     def run(self, task: int, out: Array | None = None) -> None:
         """Do a task to every block, and return when it is done."""
+        if self.failure is not None:
+            self.check()
         for helper in self._helpers:
             if not helper.is_awake:
                 helper.wake()
-        self._kernel(self._board, 0, task, self._no_output if out is None else out, self._game)
+        try:
+            self._kernel(self._board, 0, task, self._no_output if out is None else out, self._game)
+            if self._errors:
+                raise self._errors[0]
+        except KeyboardInterrupt:  # it arrives only before or after the kernel, so no harm is done
+            raise
+        except BaseException as error:
+            self.failure = error
+            withdraw_job(self._board)
+            self.rest()  # a helper may still be writing to `out`
+            self._errors.clear()
+            raise
+
+    def check(self) -> None:
+        """Raise if a failure has left the worlds in mid-step."""
+        if self.failure is not None:
+            raise RuntimeError(
+                f"this env stopped in mid-step with {self.failure!r}; "
+                "restart every slot or call set_state to go on"
+            ) from self.failure
 
     def rest(self) -> None:
         """End the helpers' threads. The next `run` starts new ones."""
@@ -69,8 +95,10 @@ class Crew:
 
 
 class _Helper:
-    def __init__(self, kernel: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-        self._kernel, self._arguments = kernel, arguments
+    def __init__(
+        self, kernel: Callable[..., None], arguments: tuple[Any, ...], errors: list[BaseException]
+    ) -> None:
+        self._kernel, self._arguments, self._errors = kernel, arguments, errors
         self._orders: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
         self.is_awake = False
@@ -92,7 +120,11 @@ class _Helper:
         with suppress(queue.Empty):
             while self._orders.get(timeout=_IDLE_SECONDS):
                 self.is_awake = True
-                self._kernel(*self._arguments)
+                try:
+                    self._kernel(*self._arguments)
+                except BaseException as error:
+                    self._errors.append(error)
+                    abandon_block(*self._arguments[:2])
                 self.is_awake = False
 
 
