@@ -72,6 +72,51 @@ def test_odd_spellings(load):
     assert (stadium.discs[0].group, stadium.joints[0].shortest) == (63, 5)
 
 
+def disc(**fields):
+    return {"discs": [fields]}
+
+
+def joint(**fields):
+    return {"discs": [{"pos": [3, 4]}], "joints": [{"d0": 0, "d1": 1, **fields}]}
+
+
+def goal(p0):
+    return {"goals": [{"p0": p0, "p1": [0, 9], "team": "red"}]}
+
+
+def segment(**fields):
+    return {**ONE_VERTEX, "segments": [{"v0": 0, "v1": 0, **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("loose", "plain"),
+    [
+        (disc(pos=["-12.5", " 1e1 "]), disc(pos=[-12.5, 10])),
+        (disc(speed=["0x10", ""], gravity=[None, ".5"]), disc(speed=[16, 0], gravity=[0, 0.5])),
+        ({"width": "200", **joint(length="9", d1="1")}, joint(length=9)),
+        (goal(["-370", "+64."]), goal([-370, 64])),
+        (disc(color=["255", None]), disc(color="FF0000")),
+        (disc(color=["transparent"]), disc(color="transparent")),
+        ({"discs": [[]]}, disc()),
+        (
+            {"redSpawnPoints": [[-50], [], [None, 7]]},
+            {"redSpawnPoints": [[-50, 0], [0, 0], [0, 7]]},
+        ),
+        (joint(length=[None, 80]), joint(length=[0, 80])),
+        (joint(length=[20, None]), joint(length=[20, 0])),
+        (joint(length=[20], strength=["rigid"]), joint(length=[20, math.inf])),
+        ({"traits": [{"radius": 4}], **disc(trait="post")}, disc()),
+        ({"traits": [{"radius": 4}], **disc(trait="0")}, disc(radius=4)),
+        ({"playerPhysics": [1], "ballPhysics": "", "bg": ""}, {}),
+        ({"kickOffReset": ["full"]}, {"kickOffReset": "full"}),
+        (segment(curveF=1, curve="90"), segment(curveF=1)),
+    ],
+    ids=str,
+)
+def test_loose_forms_mean_what_they_do_in_the_game(load, loose, plain):
+    assert load(loose) == load(plain)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_saved_by_windows_editors(load, encoding):
     text = "// Estádio\n" + (TRACES / "curves.hbs").read_text()
@@ -89,12 +134,16 @@ def test_files_saved_by_windows_editors(load, encoding):
         (bytes(range(256)), "not valid JSON5"),
         ({"bg": None}, "bg is missing"),
         ({"bg": {"kickOffRadius": -1}}, "bg.kickOffRadius"),
-        ({"width": "200"}, "width must be a number"),
+        ({"width": "200px"}, "width must be a number"),
         ({"vertexes": [{"x": 0}]}, r"vertexes\[0\].y is missing"),
         ({"vertexes": [{"x": 0, "y": math.nan}]}, r"vertexes\[0\].y"),
         ({"vertexes": [{"x": 0, "y": 0}] * 256}, "vertexes has 256"),
         ({"discs": [{}] * 255}, "counting the ball"),
         ({"discs": [{"cMask": "ball"}]}, r"discs\[0\].cMask"),
+        ({"discs": [None]}, r"discs\[0\] must be an object"),
+        (disc(pos=["1,5", 0]), r"discs\[0\].pos\[0\] must be a number, not '1,5'"),
+        (disc(pos=[0, "1_0"]), r"discs\[0\].pos\[1\]"),
+        (disc(pos=[5]), r"discs\[0\].pos must be a list of two"),
         ({"discs": [{"color": 5}]}, r"discs\[0\].color"),
         ({"discs": [{"trait": "post"}]}, r"discs\[0\].trait"),
         ({**ONE_VERTEX, "segments": [{"v0": 0, "v1": 1}]}, r"segments\[0\].v1"),
@@ -115,7 +164,9 @@ def test_bad_files_name_the_field(load, content, reason):
 
 SAMPLES = [pyjson5.decode(path.read_text()) for path in sorted(TRACES.glob("*.hbs"))]
 extremes = st.sampled_from([0, -1, 1e-320, 1e308, -1e308, math.inf, -math.inf, math.nan, 10**400])
-junk = st.sampled_from([None, True, "", "disc0", [], {}, [[]], [1, 2], {"x": []}])
+junk = st.sampled_from(
+    [None, True, "", "-7", "1e999", "disc0", [], [3], {}, [[]], [1, 2], {"x": []}]
+)
 
 
 def places(node):

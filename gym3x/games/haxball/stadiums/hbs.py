@@ -100,7 +100,9 @@ def _read_file(path: str) -> Stadium:
     with open(path, "rb") as file:
         data = file.read(MOST_BYTES + 1)
     try:
-        return _stadium(Fields(_parse(data), ""))
+        if not isinstance(root := _parse(data), dict):
+            read.refuse("the file", "an object", root)
+        return _stadium(Fields(root, ""))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -123,7 +125,7 @@ def _parse(data: bytes) -> Any:
 
 
 def _stadium(root: Fields) -> Stadium:
-    traits = root.get("traits", _object_or_empty_list, None)
+    traits = root.get("traits", Fields, None)
 
     def each(
         key: str, build: Callable[[Fields], Value], most: int = MOST_SHAPES
@@ -135,13 +137,13 @@ def _stadium(root: Fields) -> Stadium:
 
     vertexes = each("vertexes", _vertex)
     discs = _with_ball(root, each("discs", lambda disc: Disc(**disc.present(_DISC))))
-    spawn_points = read.list_of(read.point, MOST_SPAWN_POINTS)
-    player = root.get("playerPhysics", _object_or_empty_list, Fields({}, ""))
+    spawn_points = read.list_of(read.point_or_less((0, 0)), MOST_SPAWN_POINTS)
+    player = root.get("playerPhysics", Fields, Fields({}, ""))
     return Stadium(
         name=root.get("name", read.text, ""),
         width=root.get("width", read.number, 0.0),
         height=root.get("height", read.number, 0.0),
-        background=Background(**root.require("bg", _object_or_empty_list).present(_BACKGROUND)),
+        background=Background(**root.require("bg", Fields).present(_BACKGROUND)),
         vertexes=vertexes,
         segments=each("segments", lambda segment: _segment(segment, len(vertexes))),
         planes=each("planes", _plane),
@@ -152,12 +154,8 @@ def _stadium(root: Fields) -> Stadium:
         spawn_distance=root.get("spawnDistance", read.number, 200.0),
         red_spawn_points=root.get("redSpawnPoints", spawn_points, ()),
         blue_spawn_points=root.get("blueSpawnPoints", spawn_points, ()),
-        full_reset=root.values.get("kickOffReset") == "full",
+        full_reset=read.is_word(root.values.get("kickOffReset"), "full"),
     )
-
-
-def _object_or_empty_list(value: Any, path: str) -> Fields:
-    return Fields({} if value == [] else value, path)  # some editors write {} as []
 
 
 def _with_trait(element: Fields, path: str, traits: Fields | None) -> Fields:
@@ -166,18 +164,18 @@ def _with_trait(element: Fields, path: str, traits: Fields | None) -> Fields:
     name = element.require("trait", read.text)
     if traits is None:
         raise ValueError(f"{path}.trait is {name!r}, but the file has no traits")
-    trait = traits.get(name, _object_or_empty_list, Fields({}, ""))
+    trait = traits.get(name, Fields, Fields({}, ""))
     return Fields({**trait.values, **element.values}, path)
 
 
 def _with_ball(root: Fields, discs: tuple[Disc, ...]) -> tuple[Disc, ...]:
-    if root.values.get("ballPhysics") in ("disc0", ["disc0"]):
+    if read.is_word(root.values.get("ballPhysics"), "disc0"):
         if not discs:
             raise ValueError('ballPhysics is "disc0", but there are no discs')
         return discs
     if len(discs) >= MOST_SHAPES:
         raise ValueError(f"discs may have at most {MOST_SHAPES} entries, counting the ball")
-    changes = root.get("ballPhysics", _object_or_empty_list, Fields({}, "")).present(_DISC)
+    changes = root.get("ballPhysics", Fields, Fields({}, "")).present(_DISC)
     ball = replace(Disc(group=BALL_GROUP), **changes)
     return replace(ball, group=ball.group | Flag.kick | Flag.score), *discs
 
@@ -190,6 +188,8 @@ def _vertex(fields: Fields) -> Vertex:
 def _segment(fields: Fields, vertex_count: int) -> Segment:
     index = read.index_below(vertex_count, "vertexes")
     v0, v1 = fields.require("v0", index), fields.require("v1", index)
+    if "curveF" in fields.values and type(fields.values.get("curve")) not in (int, float):
+        fields.values.pop("curve", None)  # the game never looks at it
     return Segment(v0, v1, **fields.present(_SEGMENT))
 
 
@@ -212,12 +212,11 @@ def _goal(fields: Fields) -> Goal:
 
 def _joint(fields: Fields, discs: tuple[Disc, ...]) -> Joint:
     def lengths(value: Any, path: str) -> tuple[float, float]:
-        return read.point(
-            value if isinstance(value, list) else [read.number(value, path)] * 2, path
-        )
+        limits = value if isinstance(value, list) else [read.number(value, path)] * 2
+        return read.point_or_less((0, math.inf))(limits, path)
 
     def strength(value: Any, path: str) -> float:
-        return math.inf if value == "rigid" else read.number(value, path)
+        return math.inf if read.is_word(value, "rigid") else read.number(value, path)
 
     index = read.index_below(len(discs), "discs")
     d0, d1 = fields.require("d0", index), fields.require("d1", index)

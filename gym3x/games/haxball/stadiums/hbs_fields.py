@@ -12,14 +12,23 @@ Value = TypeVar("Value")
 Reader = Callable[[Any, str], Value]
 """Takes a parsed JSON5 value and its path, such as `segments[3].curve`."""
 
+_NUMERAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity)", re.ASCII)
+_HEXADECIMAL = re.compile("0[xX][0-9a-fA-F]+")
+
 
 class Fields:
-    """One object of the file. A null field counts as missing, and unknown ones are ignored."""
+    """One object of the file. A null field counts as missing, and unknown ones are ignored.
+
+    As in the game, a list is an object with the keys "0", "1", ..., and a plain value has no keys.
+    """
 
     def __init__(self, value: Any, path: str) -> None:
-        if not isinstance(value, dict):
-            refuse(path or "the file", "an object", value)
-        self.values = {key: item for key, item in value.items() if item is not None}
+        if value is None:
+            refuse(path, "an object", value)
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        items = value.items() if isinstance(value, dict) else ()
+        self.values = {key: item for key, item in items if item is not None}
         self._prefix = f"{path}." if path else ""
 
     def get(self, key: str, read: Reader[Value], default: Value) -> Value:
@@ -44,6 +53,10 @@ def refuse(path: str, expected: str, value: Any) -> NoReturn:
 
 
 def number_or_nan(value: Any, path: str) -> float:
+    if isinstance(value, str) and _NUMERAL.fullmatch(value.strip()):
+        return float(value.strip())
+    if isinstance(value, str) and _HEXADECIMAL.fullmatch(value.strip()):
+        value = int(value.strip(), 16)
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         refuse(path, "a number", value)
     try:
@@ -74,10 +87,29 @@ def index_below(count: int, what: str) -> Reader[int]:
     return read
 
 
+def coordinate(value: Any, path: str) -> float:
+    """A number in a list, where the game takes null and "" for 0."""
+    return 0.0 if value in (None, "") else number(value, path)
+
+
 def point(value: Any, path: str) -> Point:
     if not isinstance(value, list) or len(value) < 2:
         refuse(path, "a list of two numbers", value)
-    return number(value[0], f"{path}[0]"), number(value[1], f"{path}[1]")
+    return coordinate(value[0], f"{path}[0]"), coordinate(value[1], f"{path}[1]")
+
+
+def point_or_less(default: Point) -> Reader[Point]:
+    """Reads a list that may be short, and then ends as `default` does."""
+
+    def read(value: Any, path: str) -> Point:
+        return point([*value, *default[len(value) :]] if isinstance(value, list) else value, path)
+
+    return read
+
+
+def is_word(value: Any, word: str) -> bool:
+    """The game compares loosely, so a list that holds only the word counts too."""
+    return value in (word, [word])
 
 
 def text(value: Any, path: str) -> str:
@@ -102,16 +134,23 @@ def flags(value: Any, path: str) -> int:
 
 
 def color(value: Any, path: str) -> Color:
-    if value == "transparent":
+    if is_word(value, "transparent"):
         return None
-    if isinstance(value, list) and len(value) >= 3:
-        red, green, blue = (int(min(max(number(part, path), 0), 255)) for part in value[:3])
+    if isinstance(value, list):
+        red, green, blue = (_color_part(part) for part in [*value, 0, 0, 0][:3])
         return red, green, blue
     if not isinstance(value, str):
         refuse(path, '"RRGGBB", [r, g, b] or "transparent"', value)
     digits = re.match("[0-9a-fA-F]+", value.lstrip("#"))  # files have too few, too many or none
     red, green, blue = bytes.fromhex((digits[0] if digits else "").zfill(6)[-6:])
     return red, green, blue
+
+
+def _color_part(value: Any) -> int:
+    try:
+        return int(min(max(coordinate(value, ""), 0), 255))
+    except ValueError:  # as in the game, what is no number is 0
+        return 0
 
 
 def list_of(read: Reader[Value], most: int) -> Reader[tuple[Value, ...]]:
