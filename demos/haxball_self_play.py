@@ -68,7 +68,7 @@ def against_bot(network: Agent, games: int, seed: int) -> Counter[str]:
     """How the first match in each of `games` default worlds ends."""
     game, play = gym3x.make("haxball", 2 * games, seed), network.opponent(frozen=False)
     results: dict[int, str] = {}
-    with gym3x.OpponentWrapper(game, game.bot(seed), seed=seed) as env:
+    with gym3x.OpponentWrapper(game, game.bot()) as env:
         while len(results) < games:
             env.act(play(with_offsets(env.observe()[1])))
             for slot, info in enumerate(env.get_info()):
@@ -84,7 +84,7 @@ def main() -> None:
     game = gym3x.ConcatEnv(
         [
             gym3x.make("haxball", 3072, run.seed, start="random", max_ticks=1800, threads=1),
-            gym3x.make("haxball", 1024, run.seed + 1536, threads=1),
+            gym3x.make("haxball", 1024, gym3x.world_seed(run.seed, 1536), threads=1),
         ]
     )
 

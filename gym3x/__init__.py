@@ -5,9 +5,12 @@ from typing import Any
 
 from gym3x import testing, types, types_np
 from gym3x.bench import benchmark
+from gym3x.checkpoints import load_checkpoint, save_checkpoint
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, chosen_slots
+from gym3x.core.env import Env
+from gym3x.core.seeding import world_seed
+from gym3x.core.slots import chosen_slots
 from gym3x.core.wrapper import Wrapper, unwrap
 from gym3x.pictures.tiling import tile_images
 from gym3x.registry import make
@@ -70,12 +73,15 @@ __all__ = [
     "check_env",
     "check_learner",
     "chosen_slots",
+    "load_checkpoint",
     "make",
+    "save_checkpoint",
     "testing",
     "tile_images",
     "types",
     "types_np",
     "unwrap",
+    "world_seed",
 ]
 
 # Names whose modules load something heavy, or an extra, and so are imported on first use.

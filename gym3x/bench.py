@@ -94,7 +94,7 @@ def benchmark(
         return Measurement(
             num=subject.num,
             worlds=worlds,
-            workers=getattr(unwrap(subject), "workers", 0),
+            workers=as_env(unwrap(subject)).workers,
             warmup_seconds=warmup_seconds,
             create_seconds=create_seconds,
             restart_seconds=_time_restart(subject) if subject.can_restart else None,

@@ -4,13 +4,16 @@ import functools
 import inspect
 import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
+from gym3x.core.bookkeeping import note_seed
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env
 from gym3x.core.options import describe_unknown
+from gym3x.core.seeding import is_seed_list
+from gym3x.core.wrapper import unwrap
 from gym3x.system.functions import find_func
 
 
@@ -79,14 +82,20 @@ FAMILIES = {
 ANY_FUNCTION = "package.module:function or file.py:function"
 
 
-def make(name: str, num: int | None = None, seed: int | None = None, **options: Any) -> Env:
+def make(
+    name: str, num: int | None = None, seed: int | Sequence[int] | None = None, **options: Any
+) -> Env:
     """Make an env from a name in `gym3x list`, or from "module:function" or "file.py:function".
 
-    `num` counts slots and defaults to one world. World i draws from the stream `seed + i`.
+    `num` counts slots and defaults to one world. World i is seeded with `world_seed(seed, i)`,
+    or with its own entry if `seed` is a list.
 
     >>> make("identity", 4, seed=0, episode_len=10)
     IdentityEnv(num=4)
     """
+    if is_seed_list(seed):
+        (env := make(name, num, **options)).restart(seed=cast(Any, seed))
+        return env
     entry = find_entry(name)
     maker = find_func(entry.path)
     if entry in FAMILIES.values():
@@ -102,7 +111,9 @@ def make(name: str, num: int | None = None, seed: int | None = None, **options: 
                 raise UnknownOptionError(describe_unknown(f"{name} option", option, known))
     if "num" in known and known["num"].default is inspect.Parameter.empty:
         options.setdefault("num", 1)
-    return as_env(maker(**options))
+    env = as_env(maker(**options))
+    note_seed(unwrap(env), seed)
+    return env
 
 
 class UnknownOptionError(TypeError, ValueError):

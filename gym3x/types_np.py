@@ -40,6 +40,12 @@ def put(x: Tree, index: Any, values: Tree) -> None:
     multimap(lambda array, value: array.__setitem__(index, value), x, values)
 
 
+def with_rows(x: Tree, index: Any, values: Tree) -> Tree:
+    """A copy of `x` after `put`."""
+    put(changed := copy(x), index, values)
+    return changed
+
+
 def copy(x: Tree) -> Tree:
     """A tree of new, writable arrays with the same values."""
     return x.copy() if type(x) is np.ndarray else multimap(np.array, x)

@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 import gym3x
 from gym3x.cli.app import app
 from gym3x.games.haxball import HaxballEnv, load_stadium
-from gym3x.testing import ProtocolError
 from gym3x.types import Discrete, discrete_scalar
 
 
@@ -57,8 +56,7 @@ def test_check_env_asks_a_class_for_several_worlds():
             self.check(ac)
             self.ob = self.rng.integers(99, size=self.num)
 
-    with pytest.raises(ProtocolError, match="generator of its own"):
-        gym3x.check_env(SharedGenerator)
+    assert "generator of its own" in str(gym3x.check_env(SharedGenerator))
     assert "the env has only one" in str(gym3x.check_env(SharedGenerator()))
 
 

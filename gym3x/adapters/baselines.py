@@ -6,9 +6,8 @@ import numpy as np
 from gymnasium import spaces as gymnasium_spaces
 
 from gym3x import types_np
-from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver
-from gym3x.adapters.base.fillers import with_rows
-from gym3x.adapters.base.outside_env import OutsideEnv
+from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver, Seed
+from gym3x.adapters.base.outside_env import OutsideEnv, own_infos
 from gym3x.adapters.base.pictures import first_picture, pictures
 from gym3x.adapters.base.values import (
     from_gym_actions,
@@ -18,10 +17,11 @@ from gym3x.adapters.base.values import (
 )
 from gym3x.adapters.gymnasium_spaces import from_gym_space, to_gym_space
 from gym3x.core.endings import Endings
-from gym3x.core.infos import Infos
+from gym3x.core.frames import as_picture
+from gym3x.core.infos import ON_SHOW, Columns, Infos, columns_at
 from gym3x.core.options import whole_number
 from gym3x.types import DictType, Tree
-from gym3x.types_np import Array
+from gym3x.types_np import Array, with_rows
 
 _FINAL_OB_KEY = "terminal_observation"
 
@@ -53,7 +53,7 @@ class ToBaselinesVecEnv:
     def unwrapped(self) -> "ToBaselinesVecEnv":
         return self
 
-    def seed(self, seed: int | None = None) -> None:
+    def seed(self, seed: Seed = None) -> None:
         """Seed the next `reset`."""
         self._driver.seed_next_reset(seed)
 
@@ -93,6 +93,8 @@ class FromBaselinesVecEnv(OutsideEnv):
     VecEnv only resets as a whole. With `render_mode="rgb_array"`, each info holds a frame as `rgb`.
     """
 
+    not_saved = ("bv_env",)
+
     def __init__(self, bv_env: Any, render_mode: str | None = None) -> None:
         if not hasattr(bv_env, "step_wait") or hasattr(bv_env, "single_action_space"):
             raise TypeError(
@@ -100,7 +102,7 @@ class FromBaselinesVecEnv(OutsideEnv):
                 "FromGymnasiumVectorEnv"
             )
         spaces = from_gym_space(bv_env.observation_space), from_gym_space(bv_env.action_space)
-        super().__init__(*spaces, bv_env.num_envs)
+        super().__init__(bv_env, *spaces, bv_env.num_envs)
         self.bv_env, self._render_mode = bv_env, render_mode
         # A VecEnv indexes its actions by slot, which a dict or tuple of batches would not allow.
         convert = to_gym_rows if isinstance(self.ac_space, DictType) else to_gym_values
@@ -114,14 +116,14 @@ class FromBaselinesVecEnv(OutsideEnv):
         self.bv_env.step_async(self._to_outside(ac))
         self._is_stepping = True
 
-    def get_info(self) -> Infos:
-        infos = super().get_info()
+    def _info_columns(self) -> Columns:
+        columns = super()._info_columns()
         if self._render_mode == "rgb_array":
-            for info, frame in zip(infos, self.bv_env.get_images()):
-                info["rgb"] = np.array(frame)
-        return infos
+            frames = [np.array(frame) for frame in self.bv_env.get_images()]
+            columns |= columns_at(np.arange(self.num), rgb=frames)
+        return columns
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
         self._settle()
         return getattr(self.bv_env, method)(*args, **kwargs)
 
@@ -130,7 +132,7 @@ class FromBaselinesVecEnv(OutsideEnv):
         if "rgb_array" not in (self._render_mode, getattr(self.bv_env, "render_mode", None)):
             return super().render(slot)
         self._settle()
-        return np.array(self.bv_env.get_images()[slot])
+        return as_picture(self.bv_env.get_images()[slot], "a frame")
 
     def close(self) -> None:
         self.bv_env.close()
@@ -148,6 +150,12 @@ class FromBaselinesVecEnv(OutsideEnv):
         final_ob = types_np.take(ob, slots)
         if finals := [info.pop(_FINAL_OB_KEY) for info in ended if _FINAL_OB_KEY in info]:
             final_ob = with_rows(final_ob, known, self._read_rows(finals))
-        self._show_step(rews, ob, infos, Endings.of(slots, final_ob, truncated & known, known))
+        ended, reset_infos = own_infos(ended), getattr(self.bv_env, "reset_infos", None)
+        for slot in slots.tolist():
+            on_show = {key: infos[slot][key] for key in ON_SHOW if key in infos[slot]}
+            infos[slot] = on_show if reset_infos is None else reset_infos[slot]
+        first_infos = own_infos([infos[slot] for slot in slots.tolist()])
+        endings = Endings.of(slots, final_ob, truncated & known, known, np.nan, ended, first_infos)
+        self._show_step(rews, ob, infos, endings)
         if self._render_mode == "human":
             self.bv_env.render(mode="human")

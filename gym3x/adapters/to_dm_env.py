@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.adapters.base.fillers import choice_count
 from gym3x.adapters.base.one_slot import OneSlot
 from gym3x.adapters.base.values import map_space
+from gym3x.core.actions import choice_count
 from gym3x.system.extras import needs_extra
 from gym3x.types import TensorType
 from gym3x.types_np import Array

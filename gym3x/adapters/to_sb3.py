@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym3x.adapters.base.driver import Driver, warn_of_options
+from gym3x.adapters.base.attributes import get_attribute, has_attribute, set_attribute
+from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver, warn_of_options
 from gym3x.adapters.base.flat_actions import FlatActions
 from gym3x.adapters.base.pictures import checked_render_mode, pictures
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box, to_gym_space
-from gym3x.core.infos import Infos
+from gym3x.core.infos import Column, Infos, as_infos
 from gym3x.core.options import finite_number, whole_number
+from gym3x.core.seeding import world_seed
 from gym3x.system.extras import needs_extra
 from gym3x.types import DictType, TensorType, Tree, ValType
 from gym3x.types_np import Array
@@ -22,6 +24,7 @@ with needs_extra("sb3"):
 
 Indices = int | Iterable[int] | None
 DEFAULT_ACTION_BOUND = 10.0
+_OWN_ATTRIBUTES = ("render_mode", "observation_space", "action_space")
 
 
 class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
@@ -53,6 +56,15 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         self._is_dict = isinstance(inner.ob_space, DictType)
         ob_space = spaces.Dict(list(parts.items())) if self._is_dict else parts[""]
         super().__init__(inner.num, ob_space, action_space)
+        self._every_slot = np.arange(inner.num)
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        """Seed the next `reset`. Returns each slot's seed."""
+        first, group = super().seed(seed)[0], self._driver.env.group_size
+        self._seeds: list[int | None] = [
+            world_seed(first, slot // group) for slot in range(self.num_envs)
+        ]
+        return self._seeds
 
     def reset(self) -> Any:
         seed = self._seeds[0]
@@ -65,7 +77,7 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
             seed = None
         warn_of_options(next(filter(None, self._options), None))
         ob = self._driver.reset(seed)
-        self.reset_infos = self._driver.reset_infos()
+        self.reset_infos = self._driver.first_infos()
         self._reset_seeds()
         self._reset_options()
         return self._values(ob)
@@ -75,13 +87,15 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
 
     def step_wait(self) -> tuple[Any, Array, Array, Infos]:
         transition = self._driver.transition()
-        infos = self._driver.done_infos(endings := transition.endings)
+        columns = self._driver.step_columns(endings := transition.endings)
+        columns[TIME_LIMIT_KEY] = Column(self._every_slot, transition.truncated())
+        infos = as_infos(columns, self.num_envs)
         if endings:
             final = self._values(endings.final_ob)
             if self._is_dict:
                 final = [dict(zip(final, row)) for row in zip(*final.values())]
-            for slot, final_ob in zip(endings.slots.tolist(), final):
-                infos[slot]["terminal_observation"] = final_ob
+            for slot, final_ob, info in zip(endings.slots.tolist(), final, endings.first_info):
+                infos[slot]["terminal_observation"], self.reset_infos[slot] = final_ob, info
         # The algorithms add bootstrapped values to the rewards in place.
         return self._values(transition.ob), transition.rew.copy(), transition.done(), infos
 
@@ -92,12 +106,23 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         return pictures(self._driver.env)
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
-        """The attribute of the outermost layer that has it, once for each chosen slot."""
-        return [getattr(self._holder_of(attr_name), attr_name)] * len(self._chosen(indices))
+        """For each chosen slot, from the outermost layer that has it, in workers too."""
+        if attr_name in _OWN_ATTRIBUTES:
+            return [getattr(self, attr_name)] * len(self._chosen(indices))
+        slots, order = np.unique(self._chosen(indices), return_inverse=True)
+        values = get_attribute(self._driver.env, attr_name, slots)
+        return [values[index] for index in order.tolist()]
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in _OWN_ATTRIBUTES or has_attribute(self._driver.env, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        self._require_all(indices, f"set {attr_name}")
-        setattr(self._holder_of(attr_name), attr_name, value)
+        """Where `get_attr` finds it; or, if no layer has it, on the innermost."""
+        if attr_name in _OWN_ATTRIBUTES:
+            self._require_all(indices, f"set {attr_name}")
+            setattr(self, attr_name, value)
+        else:
+            set_attribute(self._driver.env, attr_name, value, np.unique(self._chosen(indices)))
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any
@@ -133,19 +158,17 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
             yield layer
             layer = getattr(layer, "env", None)
 
-    def _holder_of(self, name: str) -> Any:
-        if name in ("render_mode", "observation_space", "action_space"):
-            return self
-        return next((layer for layer in self._layers() if hasattr(layer, name)), self.env)
-
     def _chosen(self, indices: Indices) -> list[int]:
         if indices is None:
             return list(range(self.num_envs))
         given = indices if isinstance(indices, Iterable) else [indices]
-        return [whole_number("index", i, -self.num_envs, self.num_envs - 1) for i in given]
+        return [
+            whole_number("index", i, -self.num_envs, self.num_envs - 1) % self.num_envs
+            for i in given
+        ]
 
     def _require_all(self, indices: Indices, what: str) -> None:
-        if len({index % self.num_envs for index in self._chosen(indices)}) != self.num_envs:
+        if len(set(self._chosen(indices))) != self.num_envs:
             raise ValueError(f"cannot {what} for only some slots: one env object holds them all")
 
 

@@ -11,6 +11,7 @@ from gym3x.cli.arguments import Name, Seed, env_options, plain_errors, progress_
 from gym3x.cli.bench_report import Format, print_report, save_plot
 from gym3x.core.env import Env
 from gym3x.core.options import one_of, whole_number
+from gym3x.core.seeding import world_seed
 from gym3x.pictures.plotting import new_plot
 from gym3x.registry import find_entry, make
 from gym3x.runners.pool.env import PoolEnv
@@ -87,7 +88,11 @@ def _make_in_pool(
     workers = min(workers, worlds)
     env_fns = [
         functools.partial(
-            make, name, len(share) * group, None if seed is None else seed + share[0], **options
+            make,
+            name,
+            len(share) * group,
+            None if seed is None else world_seed(seed, share[0]),
+            **options,
         )
         for share in even_shares(worlds, workers)
     ]

@@ -1,12 +1,12 @@
 """The env and the policy that a command's words name."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
 from gym3x.core.env import Env
+from gym3x.core.foreign import as_env
 from gym3x.core.options import describe_unknown, whole_number
 from gym3x.core.wrapper import unwrap
 from gym3x.policies import Policy, random_policy
@@ -44,7 +44,7 @@ class Subject:
         self.policy: Policy = own or random_policy(self.env.ac_space, seed)
         try:
             if policy in (None, "bot"):
-                self.policy = self._bot(name, seed)
+                self.policy = self._bot(name)
         except ValueError as error:
             if policy == "bot":
                 self.env.close()
@@ -52,12 +52,12 @@ class Subject:
             if self.env.num > 1:
                 print(f"gym3x: any other agent plays at random, since {error}", file=sys.stderr)
 
-    def _bot(self, name: str, seed: int | None) -> Policy:
+    def _bot(self, name: str) -> Policy:
         # Not through wrappers, which may change what a bot must see and do.
         make_bot: Callable[..., Policy] | None = getattr(self.env, "bot", None)
         if make_bot is None:
             raise ValueError(f"{name} has no bot of its own; use random, {ANY_FUNCTION}")
-        return make_bot(seed) if inspect.signature(make_bot).parameters else make_bot()
+        return make_bot()
 
     def _make(self, name: str, num: int | None, seed: int | None) -> Env:
         if wanted := find_entry(name).picture_options:
@@ -86,7 +86,7 @@ class Subject:
 
     @property
     def steps_per_second(self) -> float:
-        return float(getattr(unwrap(self.env), "steps_per_second", _USUAL_PACE))
+        return float(as_env(unwrap(self.env)).steps_per_second or _USUAL_PACE)
 
     def __enter__(self) -> "Subject":
         return self

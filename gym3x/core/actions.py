@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x import types_np
 from gym3x.types import DictType, Discrete, Real, TensorType, Tree, ValType
 from gym3x.types_np import Array
 
@@ -33,6 +34,20 @@ def action_checker(space: ValType, num: int, path: str = "action") -> ActionChec
 def as_array(value: Any) -> Array:
     """`np.asarray`, which also takes a CPU tensor that needs gradients."""
     return np.asarray(value.detach() if hasattr(value, "detach") else value)
+
+
+def choice_count(space: ValType) -> int | None:
+    """The number of choices if `space` is a single Discrete, which is what a mask can cover."""
+    if isinstance(space, TensorType) and isinstance(space.eltype, Discrete) and not space.shape:
+        return int(space.eltype.n)
+    return None
+
+
+def idle_actions(space: ValType, ob: Tree, slots: Array) -> Tree:
+    """For slots that must step although nobody plays them: zeros, or their first legal action."""
+    if choice_count(space) and isinstance(ob, dict) and "action_mask" in ob:
+        return ob["action_mask"][slots].argmax(axis=1)
+    return types_np.nearest_zeros(space, (len(slots),))
 
 
 def first_outside(space: TensorType, batch: Array) -> tuple[int, str] | None:
@@ -96,8 +111,11 @@ class _TensorChecker:
     def _as_batch(self, ac: Any) -> Array:
         try:
             batch = as_array(ac)
-        except (ValueError, TypeError) as error:
-            raise type(error)(f"{self._path} cannot be read as an array: {error}") from None
+        except (ValueError, TypeError, RuntimeError) as error:
+            kind = ValueError if isinstance(error, ValueError) else TypeError
+            raise kind(
+                f"{self._path} cannot be read as an array, from a {type(ac).__name__}: {error}"
+            ) from error
         if self._shape[0] == 1 and batch.shape == self._space.shape:
             return batch[np.newaxis]
         if batch.shape != self._shape:

@@ -1,9 +1,14 @@
-"""The protocol: a batch of `num` slots that is observed and acted on."""
+"""The protocol: a batch of `num` slots that is observed and acted on.
+
+All that a wrapper, runner or adapter asks of an env is declared here. The methods whose names start
+with an underscore are for those layers, not for users.
+"""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import TracebackType
 from typing import Any, NoReturn, TypeVar
 
@@ -11,22 +16,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
+from gym3x.core import bookkeeping, checkpoints
+from gym3x.core.actions import action_checker, idle_actions
+from gym3x.core.checkpoints import Piece, Progress, Resumable
 from gym3x.core.endings import Endings
-from gym3x.core.infos import Columns, as_columns
+from gym3x.core.frames import as_picture
+from gym3x.core.infos import Columns, Infos, as_columns, as_infos
 from gym3x.core.options import whole_number
-from gym3x.core.shortcuts import find_shortcut, shortcut_of
+from gym3x.core.seeding import seed_or_random, world_seeds
+from gym3x.core.slots import chosen_slots
+from gym3x.core.storing import observe_into
 from gym3x.types import Tree, ValType, as_space
 from gym3x.types_np import Array
 
 Step = tuple[Array, Tree, Array]
+Question = Callable[[Any, bool], Any]
 HOW_TO_RESTART = "An env needs a restart method for that, and a wrapper keeps_additions = True."
 _Self = TypeVar("_Self", bound="Env")
+_STATE_METHODS = ("get_state", "check_state", "set_state")
 _REFUSED_AFTER_CLOSE = (
-    "observe", "act", "get_info", "callmethod", "get_endings", "restart", "render"
+    "observe", "act", "get_info", "get_info_columns", "callmethod", "get_endings", "restart",
+    "render", "get_state", "set_state", "_act_except", "_save", "_load",
 )  # fmt: skip
 
 
-class Env:
+class Env(Resumable):
     """A batch of `num` slots, each of which starts its next episode as soon as one ends.
 
     A subclass needs only `observe` and `act`; everything else has a default. The arrays and infos
@@ -35,9 +49,35 @@ class Env:
 
     group_size: int = 1
     """Each run of this many slots is the agents of one world, and they end together."""
+    agent_names: Sequence[Any] | None = None
+    """A name for each agent of a world."""
+    pays_agents_that_are_out: bool = True
+    """False promises that an agent that is not `alive` earns nothing until its world ends."""
+    state_is_sided: bool = False
+    """A promise that an observation's `state` is seen from the agent's own side."""
+    steps_per_second: float | None = None
+    """The pace of real time, if the env has one."""
+    workers: int = 0
+    """The processes that a runner steps it in."""
+    waits_natively: bool = False
+    """A promise that `act` leaves the `waiting` slots alone, and that `get_endings` is its own."""
+    waiting: Array | None = None
+    """During `act_except`, the slots that sit the step out."""
+    gives_arrays_away: bool = False
+    """A promise never to read an observation after handing it out, so adapters may edit it."""
+    ignores_actions: bool = False
+    """Tells `check_env` that bad actions are not refused."""
+    needs_exact_actions: bool = False
+    """Tells `check_env` that lists and other dtypes are refused."""
+    learns_across_slots: bool = False
+    """Tells `check_env` that something outlasts restarts, so that a seed cannot replay a run."""
     closed: bool = False
-    _has_acted: bool = False
-    _restarted_since: frozenset[int] = frozenset()
+
+    not_saved: tuple[str, ...] = (
+        "ob_space", "ac_space", "num", "group_size", "teams", "can_restart", "waiting", "_seeds",
+        "_check_action",
+    )  # fmt: skip
+    _began_without_ending: Any = np.True_  # a mask, or one bool for all; see `bookkeeping`
 
     def __init__(self, ob_space: ValType, ac_space: ValType, num: int) -> None:
         self.ob_space = as_space(ob_space, "ob_space")
@@ -45,15 +85,8 @@ class Env:
         self.num = whole_number("num", num, least=1)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        """Give plain gym3-style subclasses the bookkeeping that the additions rest on."""
         super().__init_subclass__(**kwargs)
-        if "close" in vars(cls):
-            cls.close = _closing_once(cls.close)  # type: ignore[method-assign]
-        # Our own classes set _has_acted themselves if they need it, which saves a call a step.
-        if not (cls.act.__module__.startswith("gym3x.") or hasattr(cls.act, "notes_acting")):
-            cls.act = _noting_act(cls.act)  # type: ignore[method-assign]
-        if "restart" in vars(cls) and hasattr(cls.act, "notes_acting"):
-            cls.restart = _noting_restart(cls.restart)  # type: ignore[method-assign]
+        bookkeeping.add_to(cls, Env)
 
     @functools.cached_property
     def teams(self) -> tuple[int, ...]:
@@ -62,8 +95,10 @@ class Env:
 
     @functools.cached_property
     def can_restart(self) -> bool:
-        """Whether `restart` works. By default, whether the class defines it."""
+        """Whether `restart` and `act_except` work. By default, whether the class has `restart`."""
         return type(self).restart is not Env.restart
+
+    # gym3's four calls
 
     def observe(self) -> Step:
         """`(rew, ob, first)`: float32 (num,), a tree of (num, ...) arrays, and bool (num,).
@@ -80,59 +115,121 @@ class Env:
         """
         raise NotImplementedError(f"{type(self).__name__} must define act")
 
-    def get_info(self) -> list[dict[str, Any]]:
-        """One dict a slot, for the same instant as `observe`, and on `first` the ended episode."""
-        return [{} for _ in range(self.num)]
+    def get_info(self) -> Infos:
+        """One dict a slot, for the same instant as `observe`.
 
-    def get_info_columns(self) -> Columns:
-        """The same as `{key: (slots, values)}`, which a big batch of games makes much faster.
-
-        `values` is a list or an array, with an entry for each of `slots`. Override `get_info`, not
-        this.
+        At an ending the ended episode's values win, except for `rgb`, `action_mask` and
+        `level_seed`, which describe the observation on show. `get_endings` has both infos whole.
         """
-        if shortcut := find_shortcut(self.get_info):
-            return shortcut()  # type: ignore[no-any-return]
-        if len(infos := self.get_info()) != self.num:
-            raise ValueError(f"get_info of {self!r} must give one dict a slot, not {len(infos)}")
-        return as_columns(infos, range(self.num))
-
-    @shortcut_of(get_info)
-    def _info_columns(self) -> Columns:
-        return {}
+        return as_infos(self._info_columns(), self.num)
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        """Call the innermost env's `method`. Arguments and result have one entry a slot."""
-        return getattr(self, method)(*args, **kwargs)
+        """Call the innermost env's `method`. Arguments and result have one entry a slot.
 
+        If there is no such method, the `AttributeError` has `method` as its `name`.
+        """
+        if method in _STATE_METHODS:
+            return getattr(self, method)(*args, **kwargs)
+        return self._call_inside(method, *args, **kwargs)
+
+    # Episodes
+
+    @bookkeeping.completing_infos
     def get_endings(self) -> Endings:
         """The episodes that the last `act` ended. By default they are read from `first`."""
-        if not self._has_acted:
-            return Endings.none(self.ob_space)
         _, ob, first = self.observe()
-        slots = np.flatnonzero(first)
-        if self._restarted_since:
-            slots = np.setdiff1d(slots, list(self._restarted_since))
+        slots = np.flatnonzero(first & ~self._began_without_ending)
         return Endings.of(slots, types_np.take(ob, slots), known=False)
+
+    def get_outcomes(self) -> Array:
+        """float32 (num,): each slot's `Endings.outcome`, were its episode cut off now."""
+        return np.full(self.num, np.nan, np.float32)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         """Start new episodes now, in these slots (whole groups) or in all.
 
         They then show `first`, reward 0 and no ending; other slots keep everything. With a seed,
-        world i draws from the stream `seed + i`, as if the env had just been made with that seed.
+        world i is seeded with `world_seed(seed, i)`, as if the env had just been made with it.
+        Callers may also pass a list with each world's own seed; an override never sees one.
         """
         raise NotImplementedError(f"{type(self).__name__} cannot restart: it defines no restart")
+
+    def act_except(self, ac: Tree, slots: ArrayLike) -> None:
+        """`act`, while these slots (whole groups, which show `first`) sit the step out.
+
+        Nothing in them moves or is used up, and their actions are ignored. Afterwards they show
+        `first`, reward 0 and no ending. An env that does not wait natively is restarted instead.
+        """
+        waiting = chosen_slots(self, slots)
+        if not self.can_restart:
+            raise NotImplementedError(f"{self!r} cannot let a world wait. {HOW_TO_RESTART}")
+        if not self.observe()[2][waiting].all():
+            raise ValueError(f"only slots that show first can wait, and some of {waiting} do not")
+        if len(waiting) == self.num:  # no layer will look at it
+            action_checker(self.ac_space, self.num)(ac)
+        self._act_except(ac, waiting)
+
+    def get_seeds(self) -> Array:
+        """uint64, one a world: its last seed, from `restart` or the constructor's `seed`.
+
+        Wrappers and policies with randomness of their own follow these. They are random if the env
+        was never seeded.
+        """
+        return self._seeds[: self.num // self.group_size].copy()
+
+    # States
+
+    def get_state(self) -> list[Any]:
+        """One state a slot: all that decides how the game goes on, without the wrappers' part."""
+        return self._call_inside("get_state")  # type: ignore[no-any-return]
+
+    def check_state(self, states: Sequence[Any]) -> None:
+        """Raise if `set_state` would, and change nothing."""
+        with suppress(AttributeError):  # an outside env need not have such a check
+            self._call_inside("check_state", states)
+
+    def set_state(self, *states: Any, **named: Any) -> Any:
+        """Continue from `get_state`'s result. No episode ends, and wrappers forget their past."""
+        return self._call_inside("set_state", *states, **named)
+
+    def get_progress(self) -> Progress:
+        """This layer's part of a checkpoint: its `get_state` if it has one, else its attributes."""
+        if type(self).get_state is Env.get_state:
+            return super().get_progress()
+        return {"states": self.get_state()}
+
+    def set_progress(self, progress: Progress) -> None:
+        """Take back what `get_progress` gave."""
+        if type(self).get_state is Env.get_state:
+            super().set_progress(progress)
+        else:
+            self.set_state(progress["states"])
+
+    # The rest
+
+    def get_info_columns(self) -> Columns:
+        """`get_info` as `{key: (slots, values)}`, which a big batch of games makes much faster.
+
+        `values` is a list or an array, with an entry for each of `slots`. Override `get_info`, not
+        this.
+        """
+        if bookkeeping.still_covers(self, "_info_columns", "get_info"):
+            return self._info_columns()
+        if len(infos := self.get_info()) != self.num:
+            raise ValueError(f"get_info of {self!r} must give one dict a slot, not {len(infos)}")
+        return as_columns(infos, range(self.num))
 
     def render(self, slot: int = 0) -> Array:
         """A uint8 (H, W, 3) picture of one slot: by default `rgb` from its observation or info."""
         slot = whole_number("slot", slot, 0, self.num - 1)
         ob = self.observe()[1]
-        frames = ob.get("rgb") if isinstance(ob, dict) else ob
-        frame = None if frames is None else frames[slot]
-        if not _is_picture(frame):
-            frame = self.get_info()[slot].get("rgb")
-        if not _is_picture(frame):
+        if isinstance(ob, dict) and np.ndim(ob.get("rgb", 0)) > 2:
+            return as_picture(ob["rgb"][slot], 'the observation\'s "rgb"')
+        if isinstance(ob, np.ndarray) and ob.dtype == np.uint8 and ob.shape[3:] == (3,):
+            return np.array(ob[slot])
+        if np.ndim(frame := self.get_info()[slot].get("rgb", 0)) < 2:
             raise NotImplementedError(f"{type(self).__name__} has no picture to render")
-        return np.array(frame)
+        return as_picture(frame, 'info["rgb"]')
 
     def close(self) -> None:
         """Release what the env holds. An override runs once, however often it is called."""
@@ -155,72 +252,67 @@ class Env:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(num={self.num})"
 
+    # What layers ask of each other
 
-def chosen_slots(env: Env, slots: ArrayLike | None) -> Array:
-    """What `restart` was given (None, slot numbers or a bool mask) as ascending slot numbers."""
-    if slots is None:
-        return np.arange(env.num)
-    given = np.atleast_1d(list(slots) if isinstance(slots, (set, frozenset)) else slots)
-    if given.dtype == bool and given.shape == (env.num,):
-        given = np.flatnonzero(given)
-    if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
-        raise TypeError(f"slots must be slot numbers or a bool mask of {env.num}, not {slots!r}")
-    chosen = given.astype(np.int64)
-    if np.count_nonzero(chosen[1:] <= chosen[:-1]):
-        chosen = np.unique(chosen)
-    if chosen.size and not 0 <= chosen[0] <= chosen[-1] < env.num:
-        raise ValueError(f"slots must be from 0 to {env.num - 1}, not {slots!r}")
-    size = env.group_size
-    firsts, lasts = chosen[::size], chosen[size - 1 :: size]
-    if size > 1 and (len(chosen) % size or np.count_nonzero(firsts // size != lasts // size)):
-        raise ValueError(f"slots must be whole groups of {env.group_size}, not {slots!r}")
-    return chosen
+    def _info_columns(self) -> Columns:
+        """The infos of a class that does not override `get_info`."""
+        return {}
+
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        """Pass a call on to what this env holds. One that holds no other answers it itself."""
+        if method in _STATE_METHODS:
+            raise NoStatesError(f"{type(self).__name__} has no saved states", name=method)
+        return getattr(self, method)(*args, **kwargs)
+
+    def _act_except(self, ac: Tree, waiting: Array) -> None:
+        """`act_except` without its checks. If every slot waits, `ac` is not read."""
+        everyone_waits = len(waiting) == self.num
+        if not len(waiting):
+            self.act(ac)
+        elif self.waits_natively:
+            self.waiting = waiting
+            try:
+                self.act(
+                    types_np.nearest_zeros(self.ac_space, (self.num,)) if everyone_waits else ac
+                )
+            finally:
+                self.waiting = None
+        else:
+            if not everyone_waits:
+                idle = idle_actions(self.ac_space, self.observe()[1], waiting)
+                checked = action_checker(self.ac_space, self.num)(ac)
+                self.act(types_np.with_rows(checked, waiting, idle))
+            self.restart(waiting)
+
+    def _act_into(self, ac: Tree, waiting: Array, out: Step) -> None:
+        """`_act_except` with a checked action, then `observe` into these arrays."""
+        self._act_except(types_np.copy(ac), waiting)
+        observe_into(self, *out)
+
+    def _ask_layers(self, question: Question, slots: Array) -> list[Any]:
+        """For each slot, the first `question(layer, is_innermost)` that is not None, going inward.
+
+        It is asked where the layers live. Runners and batches of outside envs leave themselves out.
+        """
+        return [question(self, True)] * len(slots)
+
+    def _save(self) -> list[Piece]:
+        """A checkpoint, as pieces that cover the slots in order."""
+        return [checkpoints.piece_of(self, [self])]
+
+    def _load(self, pieces: list[Piece], commit: bool) -> None:
+        """Raise if the pieces do not fit. Only with `commit`, take them."""
+        checkpoints.load_piece(self, [self], pieces, commit)
+
+    @functools.cached_property
+    def _seeds(self) -> Array:
+        """Always changed in place, so that a policy can hold on to it."""
+        return world_seeds(seed_or_random(None), np.arange(self.num // self.group_size))
 
 
-def _is_picture(frame: Any) -> bool:
-    return isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.shape[2:] == (3,)
+class NoStatesError(AttributeError, NotImplementedError):
+    """Both a missing method and a missing ability, so that either `except` catches it."""
 
 
 def _refuse(name: str, method: str, /, *args: Any, **kwargs: Any) -> NoReturn:
-    raise RuntimeError(f"cannot call {method}: this {name} is closed")
-
-
-def _closing_once(close: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(close)
-    def close_once(self: Env, *args: Any, **kwargs: Any) -> None:
-        if type(self).close is not close_once:  # reached through a subclass's super().close()
-            close(self, *args, **kwargs)
-        elif not self.closed:
-            try:
-                close(self, *args, **kwargs)
-            finally:
-                Env.close(self)
-
-    return close_once
-
-
-def _noting_act(act: Callable[..., Any]) -> Callable[..., Any]:
-    """Before any act, `first` is true although nothing has ended, so remember the first act."""
-
-    @functools.wraps(act)
-    def noting_act(self: Env, *args: Any, **kwargs: Any) -> Any:
-        result = act(self, *args, **kwargs)
-        self._has_acted, self._restarted_since = True, frozenset()
-        return result
-
-    noting_act.notes_acting = True  # type: ignore[attr-defined]
-    return noting_act
-
-
-def _noting_restart(restart: Callable[..., Any]) -> Callable[..., Any]:
-    """A restarted slot shows `first` although nothing has ended, so remember which they are."""
-
-    @functools.wraps(restart)
-    def noting_restart(self: Env, *args: Any, **kwargs: Any) -> Any:
-        result = restart(self, *args, **kwargs)
-        if type(self).get_endings is Env.get_endings:
-            slots = chosen_slots(self, args[0] if args else kwargs.get("slots"))
-            self._restarted_since = self._restarted_since.union(slots.tolist())
-        return result
-
-    return noting_restart
+    raise RuntimeError(f"cannot call {method.lstrip('_')}: this {name} is closed")

@@ -9,8 +9,10 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.actions import action_checker
-from gym3x.core.env import Env, Step
+from gym3x.core.checkpoints import Progress
+from gym3x.core.env import Env, Question, Step
 from gym3x.types import Tree, gym3_class_names
+from gym3x.types_np import Array
 
 _PROTOCOL = ("ob_space", "ac_space", "num", "observe", "act")
 
@@ -34,18 +36,23 @@ class ForeignEnv(Env):
 
     def act(self, ac: Tree) -> None:
         self.env.act(types_np.copy(self._check_action(ac)))
-        self._has_acted = True
 
     def get_info(self) -> list[dict[str, Any]]:
         if not hasattr(self.env, "get_info"):
             return super().get_info()
         return [copy.deepcopy(info) for info in self.env.get_info()]
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        result = self.env.callmethod(method, *args, **kwargs)
-        if method == "set_state":
-            self._has_acted = False
-        return result
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        return self.env.callmethod(method, *args, **kwargs)
+
+    def _ask_layers(self, question: Question, slots: Array) -> list[Any]:
+        return [ask_inward(question, self.env)] * len(slots)
+
+    def get_progress(self) -> Progress:
+        return {"states": self.get_state()}
+
+    def set_progress(self, progress: Progress) -> None:
+        self.set_state(progress["states"])
 
     def close(self) -> None:
         layer = self.env
@@ -56,6 +63,13 @@ class ForeignEnv(Env):
 
     def __repr__(self) -> str:
         return f"{type(self.env).__name__}(num={self.num})"
+
+
+def ask_inward(question: Question, layer: Any) -> Any:
+    """`Env._ask_layers` for another library's env, whose wrappers hold the next as `env`."""
+    inner = vars(layer).get("env")
+    answer = question(layer, inner is None)
+    return ask_inward(question, inner) if answer is None and inner is not None else answer
 
 
 def as_maker(env: Any) -> Callable[..., Any] | None:

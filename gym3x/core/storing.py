@@ -1,14 +1,18 @@
 """Copy what an env returned into arrays of its declared space, refusing what does not fit."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gym3x.core.actions import first_outside
-from gym3x.core.env import Env
 from gym3x.types import DictType, Discrete, TensorType, Tree, ValType
 from gym3x.types_np import Array
+
+if TYPE_CHECKING:
+    from gym3x.core.env import Env
 
 
 def observe_into(env: Env, rew: Array, ob: Tree, first: Array) -> None:

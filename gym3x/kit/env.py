@@ -1,5 +1,6 @@
 """The part of `Env` that is the same for every compiled game."""
 
+import copy
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym3x.core.env import Env, Step, chosen_slots
-from gym3x.core.infos import Columns, Infos, as_infos
-from gym3x.core.options import whole_number
+from gym3x.core.bookkeeping import still_covers
+from gym3x.core.checkpoints import Progress, Rebuilt, Resumable
+from gym3x.core.endings import Endings
+from gym3x.core.env import Env, Step
+from gym3x.core.infos import Columns
 from gym3x.core.seeding import stream_keys
-from gym3x.core.shortcuts import shortcut_of
+from gym3x.core.slots import chosen_slots, worlds_of
 from gym3x.kit.board import OBSERVE, RESTART, STEP
 from gym3x.kit.crew import Crew
 from gym3x.kit.saving import Saver
@@ -20,12 +23,22 @@ from gym3x.types import Tree, multimap
 from gym3x.types_np import Array
 
 
-class GameEnv(Env):
+class GameEnv(Rebuilt, Env):
     """Holds a game's arrays and calls its kernel. A game fills in the methods that raise here.
 
     Observing is cheapest while a world is in cache, so a step does it if the last one was seen.
     """
 
+    waits_natively = gives_arrays_away = True
+    not_saved: tuple[str, ...] = (
+        "threads", "_game", "_crew", "_lock", "_new_output", "_unseen", "_is_watched", "_savers",
+        "_began_without_ending",
+    )  # fmt: skip
+    must_match = ("_options",)
+
+    _options: dict[str, Any]
+    """Those that shape the play and cannot change, as plain values."""
+    _loaded_endings: Endings | None = None  # a checkpoint's, since a state holds no ending
     _game: Any
     """All that the kernel reads and writes, including `rew` and `first`."""
     _check_action: Callable[[Tree], Tree]
@@ -64,6 +77,17 @@ class GameEnv(Env):
         """Choose the worlds for RESTART. With keys, their random streams start afresh."""
         raise NotImplementedError
 
+    def _mark_waiting(self, worlds: Array) -> None:
+        """Choose the worlds that sit out the next STEP."""
+        raise NotImplementedError
+
+    def _read_endings(self) -> Endings:
+        """Called only if some slot shows `first`."""
+        raise NotImplementedError
+
+    def _read_infos(self) -> Columns:
+        raise NotImplementedError
+
     def _make_savers(self) -> Sequence[Saver]:
         """One, or several that the slots take in turn."""
         raise NotImplementedError
@@ -71,7 +95,9 @@ class GameEnv(Env):
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
         with self._lock:
-            self._unseen = None
+            self._unseen = self._loaded_endings = None
+            if self.waiting is not None:
+                self._mark_waiting(worlds_of(self, self.waiting))
             if self._is_watched:
                 self._step(ac, STEP | OBSERVE, out := self._new_output())
                 self._unseen, self._is_watched = out, False
@@ -85,29 +111,42 @@ class GameEnv(Env):
                 self._crew.run(OBSERVE, out := self._new_output())
             return self._game.rew.copy(), self._observation(out), self._game.first.copy()
 
-    @shortcut_of(act, observe)
-    def _step_into(self, ac: Tree, rew: Array, ob: Tree, first: Array) -> None:
+    def _act_into(self, ac: Tree, waiting: Array, out: Step) -> None:
+        if not still_covers(self, "_act_into", "act", "observe"):
+            super()._act_into(ac, waiting, out)
+            return
+        rew, ob, first = out
         with self._lock:
-            self._unseen = None
-            self._step(ac, STEP | OBSERVE, out := self._output_in(ob))
-            multimap(_fill, ob, self._observation(out))
+            self._unseen = self._loaded_endings = None
+            if len(waiting):
+                self._mark_waiting(worlds_of(self, waiting))
+            self._step(ac, STEP | OBSERVE, output := self._output_in(ob))
+            multimap(_fill, ob, self._observation(output))
             rew[:], first[:] = self._game.rew, self._game.first
 
-    def get_info(self) -> Infos:
-        return as_infos(self._info_columns(), self.num)
+    def get_endings(self) -> Endings:
+        with self._lock:
+            if self._loaded_endings:
+                return copy.deepcopy(self._loaded_endings)
+            has_first = np.count_nonzero(self._game.first)
+            return self._read_endings() if has_first else Endings.none(self.ob_space)
 
-    @shortcut_of(get_info)
     def _info_columns(self) -> Columns:
-        raise NotImplementedError
+        with self._lock:
+            if self._loaded_endings:
+                return copy.deepcopy(self._loaded_endings).laid_over(self._read_infos())
+            return self._read_infos()
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        worlds = chosen_slots(self, slots)[:: self.group_size] // self.group_size
-        keys = None if seed is None else stream_keys(whole_number("seed", seed), worlds)
+        worlds = worlds_of(self, chosen := chosen_slots(self, slots))
+        keys = None if seed is None else stream_keys(seed, worlds)
         with self._lock:
             out, self._unseen = self._unseen, None
             self._mark_restarts(worlds, keys)
             self._crew.run(RESTART if out is None else RESTART | OBSERVE, out)
             self._unseen = out
+            if loaded := self._loaded_endings:
+                self._loaded_endings = loaded.take(~np.isin(loaded.slots, chosen))
 
     @functools.cached_property
     def _savers(self) -> Sequence[Saver]:
@@ -130,10 +169,20 @@ class GameEnv(Env):
         """Continue from saved states. One that is damaged or does not fit changes nothing."""
         shares = [saver.checked(states, self.num) for saver in self._savers]
         with self._lock:
-            self._unseen = None
+            self._unseen = self._loaded_endings = None
             for saver, share in zip(self._savers, shares):
                 saver.restore(share)
         return [None] * self.num
+
+    def get_progress(self) -> Progress:
+        with self._lock:
+            played = {"states": self.get_state(), "_loaded_endings": GameEnv.get_endings(self)}
+            return Resumable.get_progress(self) | played
+
+    def set_progress(self, progress: Progress) -> None:
+        with self._lock:
+            self.set_state((attributes := dict(progress)).pop("states"))
+            Resumable.set_progress(self, attributes)
 
     def close(self) -> None:
         self._crew.rest()

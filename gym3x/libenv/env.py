@@ -104,7 +104,7 @@ class CEnv(Env):
         for name, buffer in self._ac.items():
             buffer[...] = checked[name]
         self._call("libenv_act")
-        self._is_stale = self._has_acted = True
+        self._is_stale = True
 
     def _catch_up(self) -> None:
         if self._is_stale:  # once a step is enough, and a library may draw each time

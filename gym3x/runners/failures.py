@@ -8,7 +8,7 @@ import traceback
 from typing import NamedTuple
 
 FIRST_NOTICE_SECONDS = 10.0
-_CATCHABLE = (NotImplementedError, AttributeError, ValueError, TypeError)
+_CATCHABLE = (AttributeError, NotImplementedError, ValueError, TypeError)
 
 
 class SubprocError(RuntimeError):
@@ -16,6 +16,10 @@ class SubprocError(RuntimeError):
 
     def __reduce__(self) -> tuple[type["SubprocError"], tuple[object, ...]]:
         return SubprocError, self.args
+
+
+def killed(worker: str) -> SubprocError:
+    return SubprocError(f"{worker} would not close and was killed, so it may have lost data")
 
 
 class WorkerTraceback(Exception):
@@ -29,6 +33,8 @@ class Failure(NamedTuple):
     summary: str
     trace: str
     kind: str | None
+    missing: str | None
+    """An `AttributeError`'s `name`."""
 
     @classmethod
     def of(cls, error: BaseException, doing: str) -> "Failure":
@@ -39,12 +45,15 @@ class Failure(NamedTuple):
             f"{summary} (in {frame.name}, {frame.filename}, line {frame.lineno})",
             "".join(traceback.format_exception(error)),
             next((kind.__name__ for kind in _CATCHABLE if isinstance(error, kind)), None),
+            error.name if isinstance(error, AttributeError) else None,
         )
 
     def as_error(self, worker: str, is_refusal: bool) -> SubprocError:
         """A refusal, which leaves the env usable, is also a `ValueError` or whatever was raised."""
         kind = _also(self.kind) if is_refusal and self.kind else SubprocError
         error = kind(f"{worker} failed in {self.doing}: {self.summary}")
+        if isinstance(error, AttributeError):
+            error.name = self.missing
         error.__cause__ = WorkerTraceback(f"\n{self.trace}")
         return error
 

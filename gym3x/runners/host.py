@@ -9,13 +9,22 @@ from typing import Any
 
 import cloudpickle
 
+from gym3x.core.endings import Endings
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env
+from gym3x.core.infos import InfoRows, Infos
 from gym3x.runners.concat import ConcatEnv
 from gym3x.runners.failures import Failure
-from gym3x.runners.split import Call, Outline
+from gym3x.runners.split import Call, Facts
 
-_CALLERS_NAMES = {"build": "start-up", "step": "act", "get_info_columns": "get_info"}
+_CALLERS_NAMES = {
+    "build": "start-up",
+    "step": "act",
+    "get_info_columns": "get_info",
+    "_save": "save_checkpoint",
+    "_load": "load_checkpoint",
+    "_ask_layers": "an attribute",
+}
 
 
 class Host:
@@ -23,13 +32,13 @@ class Host:
         self.parts: list[Env] = []
         self._open = ExitStack()
 
-    def build(self, env_fns: dict[int, bytes]) -> list[Outline]:
+    def build(self, env_fns: dict[int, bytes]) -> list[Facts]:
         """Make envs from pickled functions, keyed by their `env_id`."""
         for env_id, pickled in env_fns.items():
             env_fn = pickle.loads(pickled)
             made = env_fn(env_id=env_id) if _takes_env_id(env_fn) else env_fn()
             self.parts.append(self._open.enter_context(as_env(made)))
-        return [Outline.of(part) for part in self.parts]
+        return [Facts.of(part) for part in self.parts]
 
     @functools.cached_property
     def env(self) -> Env:
@@ -51,6 +60,9 @@ class Host:
             try:
                 return bytes(cloudpickle.dumps(result))
             except Exception as error:
+                if isinstance(result, Endings):  # an odd info must not cost the rest of an ending
+                    infos = map(_as_travelling, (result.final_info, result.first_info))
+                    return bytes(cloudpickle.dumps(result.with_infos(*infos)))
                 raise TypeError(
                     f"{_unpicklable_part(call, result)} cannot be pickled: {error}"
                 ) from error
@@ -69,11 +81,18 @@ def _takes_env_id(env_fn: Callable[..., Any]) -> bool:
     return "env_id" in inspect.signature(env_fn).parameters and not is_bound
 
 
+def _travels(value: Any) -> bool:
+    try:
+        cloudpickle.dumps(value)
+    except Exception:
+        return False
+    return True
+
+
+def _as_travelling(infos: InfoRows) -> Infos:
+    return [{k: v if _travels(v) else repr(v) for k, v in info.items()} for info in infos]
+
+
 def _unpicklable_part(call: Call, result: Any) -> str:
-    for info in {"get_info": result, "get_info_columns": [result]}.get(call.method, ()):
-        for key, value in info.items():
-            try:
-                cloudpickle.dumps(value)
-            except Exception:
-                return f"info[{key!r}]"
-    return "the result"
+    columns = result if call.method == "get_info_columns" else {}
+    return next((f"info[{key!r}]" for key in columns if not _travels(columns[key])), "the result")

@@ -1,5 +1,6 @@
 """Envs on Ray actors, across machines."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,18 +10,22 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.env import Step
+from gym3x.core.slots import NO_SLOTS, slots_within
 from gym3x.core.storing import observe_into
-from gym3x.runners.failures import Patience, SubprocError
+from gym3x.runners.closing import IDLE_SECONDS, Effort, effort_of, wait_while_working
+from gym3x.runners.failures import Patience, SubprocError, killed
 from gym3x.runners.host import Host, describe
-from gym3x.runners.remote import EnvFn, RemoteEnv
+from gym3x.runners.remote import ONLY_LOOKS, EnvFn, RemoteEnv
 from gym3x.runners.split import Call
 from gym3x.system.extras import needs_extra
 from gym3x.types import Tree
+from gym3x.types_np import Array
 
 with needs_extra("ray"):
     import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-_NAP_SECONDS, _CLOSE_SECONDS = 0.2, 5.0
+_NAP_SECONDS = 0.2
 
 
 class _SteppingHost(Host):
@@ -34,9 +39,12 @@ class _SteppingHost(Host):
         observe_into(self.env, *step)
         return step
 
-    def step(self, ac: Tree) -> Step:
-        self.env.act(ac)
+    def step(self, ac: Tree, waiting: Array) -> Step:
+        self.env._act_except(ac, waiting)
         return self.look()
+
+    def whereabouts(self) -> tuple[str, int]:
+        return ray.get_runtime_context().get_node_id(), os.getpid()
 
 
 class RayEnv(RemoteEnv):
@@ -45,6 +53,8 @@ class RayEnv(RemoteEnv):
     Call `ray.init` first. `actor_options` go to Ray, such as `{"num_gpus": 1}`. By default actors
     are spread over the nodes and reserve no CPU, so there may be more of them than cores.
     """
+
+    waits_natively = True
 
     def __init__(
         self,
@@ -62,8 +72,10 @@ class RayEnv(RemoteEnv):
         self._actors = [actor.options(**options).remote() for _ in range(self.workers)]
         self._stepping: tuple[dict[int, Call], dict[int, Any]] | None = None
         self._steps: list[Step] | None = None
+        self._whereabouts: list[tuple[str, int]] = []
         try:
             self._build(start_serially)
+            self._whereabouts = self._ask_all("whereabouts")
         except BaseException:
             self._end_actors()
             raise
@@ -107,34 +119,52 @@ class RayEnv(RemoteEnv):
             self._stepping = None
 
     def _ask(self, calls: Mapping[int, Call]) -> list[Any]:
-        self._settle()
-        if any(call.method in ("restart", "callmethod") for call in calls.values()):
-            self._steps = None
-        return self._receive(calls, self._send(calls)) if calls else []
+        with self._lock:
+            self._settle()
+            if any(call.method not in ONLY_LOOKS for call in calls.values()):
+                self._steps = None
+            return self._receive(calls, self._send(calls)) if calls else []
 
     def act(self, ac: Tree) -> None:
-        ac = self._check_action(ac)
-        self._settle()
-        self._steps = None
-        calls = {n: Call("step", (types_np.take(ac, span),)) for n, span in enumerate(self._spans)}
-        self._stepping = calls, self._send(calls)
+        ac, waiting = self._check_action(ac), NO_SLOTS if self.waiting is None else self.waiting
+        calls = {
+            index: Call("step", (types_np.take(ac, span), slots_within(waiting, span)))
+            for index, span in enumerate(self._spans)
+        }
+        with self._lock:
+            self._settle()
+            self._steps = None
+            self._stepping = calls, self._send(calls)
 
     def observe(self) -> Step:
-        self._settle()
-        self._steps = self._steps or self._ask_all("look")
-        rews, obs, firsts = zip(*self._steps)
+        with self._lock:
+            self._settle()
+            self._steps = self._steps or self._ask_all("look")
+            rews, obs, firsts = zip(*self._steps)
         return np.concatenate(rews), types_np.concat(obs), np.concatenate(firsts)
 
     def _end_actors(self) -> dict[int, Any]:
-        """Kill the actors, after giving them a moment to close. Returns the answers that came."""
+        """Kill the actors, once they have closed or stalled. Returns the answers that came."""
         promises = self._send(dict.fromkeys(range(self.workers), Call("close")))
-        ready, _ = ray.wait([*promises.values()], num_returns=self.workers, timeout=_CLOSE_SECONDS)
-        for actor in self._actors:
-            ray.kill(actor)
-        return {index: promise for index, promise in promises.items() if promise in ready}
+        late = [*promises.values()]
+
+        def have_closed(seconds: float) -> bool:
+            late[:] = ray.wait(late, num_returns=len(late), timeout=seconds)[1]
+            return not late
+
+        def effort() -> Effort:
+            places = [place for n, place in enumerate(self._whereabouts) if promises[n] in late]
+            return _effort_at(places)
+
+        try:
+            wait_while_working(have_closed, effort)
+        finally:
+            for actor in self._actors:
+                ray.kill(actor)
+        return {index: promise for index, promise in promises.items() if promise not in late}
 
     def close(self) -> None:
-        """End the actors, within seconds. It raises any failure that no call has reported yet."""
+        """End the actors, as `PoolEnv.close` does its workers."""
         if not ray.is_initialized():
             return
         closed = self._end_actors()
@@ -143,3 +173,17 @@ class RayEnv(RemoteEnv):
                 calls, promises = self._stepping
                 self._receive({n: calls[n] for n in closed}, {n: promises[n] for n in closed})
             self._receive(dict.fromkeys(closed, Call("close")), closed)
+        if self._failure is None and len(closed) < self.workers:
+            raise killed(self._names[min({*range(self.workers)} - {*closed})])
+
+
+def _effort_at(places: list[tuple[str, int]]) -> Effort:
+    """Of these processes, each measured by a task on its node, since a closing actor is busy."""
+    promises = [
+        ray.remote(effort_of)
+        .options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True))
+        .remote([pid])
+        for node, pid in places
+    ]
+    efforts = ray.get(ray.wait(promises, num_returns=len(promises), timeout=IDLE_SECONDS)[0])
+    return Effort(sum(e.cpu_seconds for e in efforts), sum(e.bytes_written for e in efforts))

@@ -1,23 +1,29 @@
 """What the envs that run in other processes share: starting, naming workers, and failing."""
 
 import pickle
+import threading
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import cloudpickle
 
 from gym3x.core.options import finite_number
 from gym3x.runners.failures import Failure, SubprocError
-from gym3x.runners.split import Call, Outline, SplitEnv, even_shares
+from gym3x.runners.split import Call, Facts, SplitEnv, even_shares
 
 EnvFn = Callable[..., Any]
 _SHORTEST_START_LIMIT = 60.0
-ONLY_LOOKS = ("get_info", "get_info_columns", "get_endings", "render")
-_REFUSABLE = ("callmethod", *ONLY_LOOKS)
+ONLY_LOOKS = ("get_info_columns", "get_endings", "get_outcomes", "get_seeds", "render", "_save")
+_REFUSABLE = ("callmethod", "_ask_layers", "_load", *ONLY_LOOKS)
 
 
 class RemoteEnv(SplitEnv):
-    """After a failure the env is either unchanged and usable, or refuses every call but `close`."""
+    """After a failure the env is either unchanged and usable, or refuses every call but `close`.
+
+    Threads that share it take turns, by `_lock`.
+    """
+
+    gives_arrays_away = True
 
     def _plan(
         self,
@@ -42,25 +48,27 @@ class RemoteEnv(SplitEnv):
             start_timeout = max(_SHORTEST_START_LIMIT, 10 * self._timeout)
         self._start_timeout = start_timeout
         self._failure: SubprocError | None = None
+        self._lock = threading.RLock()
 
     def _build(self, serially: bool) -> None:
         calls = {index: Call("build", (share,)) for index, share in enumerate(self._shares)}
         batches = [dict([item]) for item in calls.items()] if serially else [calls]
-        built: list[list[Outline]] = [
-            outlines for batch in batches for outlines in self._ask(batch)
-        ]
+        built: list[list[Facts]] = [facts for batch in batches for facts in self._ask(batch)]
         # Join the envs one by one first, so that a mismatch names its env.
-        SplitEnv([outline for outlines in built for outline in outlines])
+        SplitEnv([own for facts in built for own in facts])
         shares = [
-            outlines[0]._replace(
-                num=sum(outline.num for outline in outlines),
-                can_restart=all(outline.can_restart for outline in outlines),
+            facts[0]._replace(
+                num=sum(own.num for own in facts),
+                can_restart=all(own.can_restart for own in facts),
             )
-            for outlines in built
+            for facts in built
         ]
         super().__init__(shares, "worker")
         self._names = [_name(n, "slot", s.start, s.stop - 1) for n, s in enumerate(self._spans)]
         self._shares.clear()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{self!r} lives in other processes, so use save_checkpoint to copy it")
 
     def _limit_for(self, doing: str) -> float | None:
         return self._start_timeout if doing == "start-up" else self._timeout

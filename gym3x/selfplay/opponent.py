@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,24 +10,26 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core.actions import action_checker
+from gym3x.core.checkpoints import Progress
 from gym3x.core.endings import Endings
-from gym3x.core.env import Step, chosen_slots
-from gym3x.core.infos import Column, Columns, Infos, as_infos, columns_at, mask_of, overlaid, select
+from gym3x.core.env import Question, Step
+from gym3x.core.infos import ON_SHOW, Columns, columns_at, overlaid, rows_of, select
 from gym3x.core.options import whole_number
-from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
-from gym3x.core.shortcuts import shortcut_of
-from gym3x.core.wrapper import Wrapper
+from gym3x.core.seeding import as_uniform, keys_of, random_bits, world_seeds
+from gym3x.core.slots import chosen_slots, mask_of, slots_of, worlds_of
+from gym3x.core.stateful import StatefulWrapper
+from gym3x.core.wrapper import own_seeds
 from gym3x.policies import Player, Policy
 from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
 from gym3x.selfplay.pool import OpponentPool
 from gym3x.types import Tree
 from gym3x.types_np import Array
 
-_OWN_STREAM = np.uint64(0x0990)  # so that these draws are unrelated to the env's from that seed
+_PURPOSE = 0x0990
 _TEAM_LINE = b"gym3x learner, format 1, team %d\n"
 
 
-class OpponentWrapper(Wrapper):
+class OpponentWrapper(StatefulWrapper):
     """Shows the learner one team of each world. Each episode draws its side and its opponent.
 
     An ending's info has the `opponent`'s name and the learner's `team`.
@@ -34,6 +37,7 @@ class OpponentWrapper(Wrapper):
     Args:
         opponent: a policy, or an `OpponentPool`. It plays every other agent.
         team: the learner's. None swaps sides at random, if the teams are the same size.
+        seed: for those draws. By default they follow the env's seed.
 
     >>> import gym3x
     >>> game = gym3x.make("haxball", 8)
@@ -41,23 +45,24 @@ class OpponentWrapper(Wrapper):
     4
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    not_saved = ("_sides", "_seats", "_worlds", "_players")
+    must_match = ("_team", "_opponents")
 
     def __init__(
         self,
         env: Any,
         opponent: Policy | OpponentPool,
         team: int | None = None,
-        seed: int | None = 0,
+        seed: int | None = None,
     ) -> None:
         super().__init__(env)
         inner, seats = self._inner, team_seats(self._inner)
         if team is None and len(set(map(len, seats))) > 1:
             raise ValueError(f"the teams {inner.teams} differ in size, so say which with team=")
-        sides = (
-            range(len(seats)) if team is None else [whole_number("team", team, 0, len(seats) - 1)]
-        )
-        self._sides, self._seats = np.array(sides), np.array([seats[side] for side in sides])
+        self._team = None if team is None else whole_number("team", team, 0, len(seats) - 1)
+        self._sides = np.arange(len(seats)) if team is None else np.array([team])
+        self._seats = np.array([seats[side] for side in self._sides])
         self.pool = (
             opponent if isinstance(opponent, OpponentPool) else OpponentPool(bots=[opponent])
         )
@@ -66,93 +71,152 @@ class OpponentWrapper(Wrapper):
         self.num, self.teams = len(self._worlds) * self.group_size, (0,) * self.group_size
         self._check_action = action_checker(self.ac_space, self.num)
 
-        self._players: dict[int, Player] = {}
+        self._players: dict[int, Player] = {}  # by their numbers in the pool
         self._side, self._owner = np.zeros((2, len(self._worlds)), np.int64)
-        self._keys, self._episodes = np.zeros((2, len(self._worlds)), np.uint64)
+        self._keys = keys_of(own_seeds(self, seed), _PURPOSE)
+        self._episodes = np.zeros(len(self._worlds), np.uint64)
         # Inner slots: of the present episodes, and of those that took the last step.
         self._slots = np.zeros((len(self._worlds), self.group_size), np.int64)
+        self._draw(self._worlds)
         self._acted = self._slots.copy()
+        self._is_new = np.ones(len(self._worlds), bool)  # to its opponent, even if it was loaded
         self._ended: Columns = {}
-        self._reseed(self._worlds, seed_or_random(seed))
-        self._begin(self._worlds)
 
-    def _reseed(self, worlds: Array, seed: int) -> None:
-        self._keys[worlds], self._episodes[worlds] = stream_keys(seed, worlds) ^ _OWN_STREAM, 0
-
-    def _begin(self, worlds: Array) -> None:
-        """After the inner env was made, restarted or loaded."""
-        self._step = self._inner.observe()
-        self._is_new = np.zeros(len(self._worlds), bool)
-        self._is_new[worlds] = True  # a loaded episode may have begun, but its opponent has not
-        self._draw(worlds)
-        self._acted[worlds] = self._slots[worlds]
-        self._ended = select(self._ended, ~self._is_new.repeat(self.group_size))
+    @property
+    def _opponents(self) -> list[str]:
+        return self.pool.lineup
 
     def _draw(self, worlds: Array) -> None:
         draws = 2 * self._episodes[worlds] + np.arange(2, dtype=np.uint64)[:, np.newaxis]
-        for_side, for_opponent = (random_bits(self._keys[worlds], draws) >> np.uint64(11)) / 2**53
-        candidates, picks = self.pool.draw(for_opponent)
+        for_side, for_opponent = as_uniform(random_bits(self._keys[worlds], draws))
+        candidates, self._owner[worlds] = self.pool.draw(for_opponent)
         self._episodes[worlds] += np.uint64(1)
         self._seat(worlds, (for_side * len(self._seats)).astype(np.int64))
-        self._owner[worlds] = np.array([id(player) for player in candidates])[picks]
-        known = self._players | {id(player): player for player in candidates}
-        self._players = {key: player for key, player in known.items() if key in self._owner}
+        known = self._players | candidates
+        self._players = {number: known[number] for number in sorted(known) if number in self._owner}
 
     def _seat(self, worlds: Array, sides: Array) -> None:
         self._side[worlds] = sides
         self._slots[worlds] = worlds[:, np.newaxis] * self._inner.group_size + self._seats[sides]
 
     def observe(self) -> Step:
-        rew, ob, first = self._step
+        rew, ob, first = self.peek()
         slots = self._slots.ravel()
         return rew[self._acted.ravel()], types_np.take(ob, slots), first[slots]
 
     def act(self, ac: Tree) -> None:
-        ac, (_, ob, first), group = self._check_action(ac), self._step, self._inner.group_size
+        ac, (_, ob, first), group = self._check_action(ac), self.peek(), self._inner.group_size
         owners = self._owner.repeat(group)
         owners[self._slots] = NOBODY
+        if self.waiting is not None:
+            owners[self._inner_slots(self.waiting)] = NOBODY
         actions = play_all(
             self._players, owners, self.ac_space, ob, first | self._is_new.repeat(group)
         )
         types_np.put(actions, self._slots.ravel(), ac)
-        self._inner.act(actions)
-        self._has_acted, self._is_new[:] = True, False
-        self._step, self._acted = self._inner.observe(), self._slots.copy()
-        slots = np.flatnonzero(self._step[2][self._acted.ravel()])
+        first = self._step_inner(actions)[2]
+        self._is_new[:], self._acted = False, self._slots.copy()
+        slots = np.flatnonzero(first[self._acted.ravel()])
         worlds = slots // self.group_size
         names = [self._players[owner].name for owner in self._owner[worlds].tolist()]
         self._ended = columns_at(slots, opponent=names, team=self._sides[self._side[worlds]])
         if len(slots):
             self._draw(worlds[:: self.group_size])
+            self.clear_slots(slots)
 
     def get_endings(self) -> Endings:
         endings, acted = self._inner.get_endings(), self._acted.ravel()
+        if not endings:
+            return endings
         own = endings.take(np.isin(endings.slots, acted, kind="table"))
-        return dataclasses.replace(own, slots=np.searchsorted(acted, own.slots))
+        slots = acted.searchsorted(own.slots)
+        return self.change_endings(
+            dataclasses.replace(
+                own,
+                slots=slots,
+                final_info=own.final_info.adding(rows_of(self._ended, slots)),
+                first_info=endings.first_info[endings.slots.searchsorted(self._slots.flat[slots])],
+            )
+        )
 
-    def get_info(self) -> Infos:
-        return as_infos(self._info_columns(), self.num)
-
-    @shortcut_of(get_info)
     def _info_columns(self) -> Columns:
-        acted = self._acted.ravel()
-        inner = select(self._inner.get_info_columns(), mask_of(acted, self._inner.num))
-        columns = {
-            key: Column(np.searchsorted(acted, slots), values)
-            for key, (slots, values) in inner.items()
-        }
+        """The learner may have changed sides, so each key comes from the side that it describes."""
+        columns: Columns = {}
+        for key, column in self._inner.get_info_columns().items():
+            seats = self._slots if key in ON_SHOW else self._acted
+            columns |= rows_of({key: column}, seats.ravel())
         return overlaid(columns, copy.deepcopy(self._ended))
 
-    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        worlds = chosen_slots(self, slots)[:: self.group_size] // self.group_size
-        is_chosen, was_new = np.isin(self._worlds, worlds), self._is_new
-        self._inner.restart(is_chosen.repeat(self._inner.group_size), seed)
-        if seed is not None:
-            self._reseed(worlds, seed)
-        self._begin(worlds)
-        self._is_new |= was_new
+    def get_outcomes(self) -> Array:
+        return self._inner.get_outcomes()[self._slots.ravel()]
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
+        super().restart(chosen := chosen_slots(self, slots), seed)
+        worlds = worlds_of(self, chosen)
+        if seed is not None:
+            self._keys[worlds] = keys_of(world_seeds(seed, worlds), _PURPOSE)
+            self._episodes[worlds] = 0
+        self._draw(worlds)
+        self._acted[worlds] = self._slots[worlds]
+
+    def get_state(self) -> list[Any]:
+        """The game's, after a line that names the learner's team."""
+        teams = self._sides[self._side].repeat(self.group_size).tolist()
+        return [
+            _TEAM_LINE % team + state if isinstance(state, bytes) else state
+            for team, state in zip(teams, super().get_state())
+        ]
+
+    def check_state(self, states: Sequence[Any]) -> None:
+        super().check_state(self._without_teams(states)[0])
+
+    def set_state(self, states: Sequence[Any]) -> list[None]:
+        """A state that names the learner's team keeps it. The opponents are drawn afresh."""
+        states, saved_sides = self._without_teams(states)
+        super().set_state(states)
+        self._episodes[:] = 0  # the same state must always lead to the same draws
+        self._draw(self._worlds)
+        self._seat(self._worlds, np.where(saved_sides < 0, self._side, saved_sides))
+        self._acted = self._slots.copy()
+        return [None] * self.num
+
+    def _without_teams(self, states: Sequence[Any]) -> tuple[list[Any], Array]:
+        """The game's states, and the side that each world's names, or -1."""
+        if len(bare := list(states)) != self.num:
+            raise ValueError(f"set_state needs a list of {self.num} states, one a slot")
+        sides = np.full(len(self._worlds), -1)
+        for slot, state in enumerate(states):
+            for side, team in enumerate(self._sides.tolist()):
+                if isinstance(state, bytes) and state.startswith(line := _TEAM_LINE % team):
+                    bare[slot], sides[slot // self.group_size] = state[len(line) :], side
+        return bare, sides
+
+    def get_progress(self) -> Progress:
+        return super().get_progress() | {"players": self.pool.saved_players(self._players)}
+
+    def set_progress(self, progress: Progress) -> None:
+        players = (attributes := dict(progress)).pop("players")
+        super().set_progress(attributes)
+        self._players = self.pool.loaded_players(players)
+
+    def render(self, slot: int = 0) -> Array:
+        return self._inner.render(
+            int(self._slots.flat[whole_number("slot", slot, 0, self.num - 1)])
+        )
+
+    def _begin_anew(self, slots: Array) -> None:
+        worlds = worlds_of(self, slots)
+        self._is_new[worlds], self._acted[worlds] = True, self._slots[worlds]
+        self._ended = select(self._ended, ~mask_of(slots, self.num))
+        super()._begin_anew(slots)
+
+    def _inner_slots(self, slots: Array) -> Array:
+        return slots_of(self._inner, worlds_of(self, slots))
+
+    def _ask_layers(self, question: Question, slots: Array) -> list[Any]:
+        return super()._ask_layers(question, self._slots.flat[slots])
+
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
         """Every agent of a world is given its first learner's argument, unless it is a learner."""
         sources = (self._worlds * self.group_size).repeat(self._inner.group_size)
         sources[self._slots.ravel()] = np.arange(self.num)
@@ -162,35 +226,6 @@ class OpponentWrapper(Wrapper):
                 raise ValueError(f"{method} needs a list of {self.num} values, one a slot")
             return [values[source] for source in sources.tolist()]
 
-        if method == "set_state":
-            return self._set_state(widened(*args, *kwargs.values()))
         named = {name: widened(values) for name, values in kwargs.items()}
-        result = self._inner.callmethod(method, *map(widened, args), **named)
-        self._step = self._inner.observe()
-        result = result and [result[slot] for slot in self._slots.ravel().tolist()]
-        if method == "get_state" and isinstance(result[0], bytes):
-            teams = self._sides[self._side].repeat(self.group_size).tolist()
-            return [_TEAM_LINE % team + state for team, state in zip(teams, result)]
-        return result
-
-    def _set_state(self, states: list[Any]) -> list[None]:
-        """A state that names the learner's team keeps it. The opponents are drawn afresh."""
-        saved_sides = np.full(len(self._worlds), -1)
-        for slot, state in enumerate(states):
-            for side, team in enumerate(self._sides.tolist()):
-                if isinstance(state, bytes) and state.startswith(line := _TEAM_LINE % team):
-                    states[slot], saved_sides[slot // self._inner.group_size] = (
-                        state[len(line) :],
-                        side,
-                    )
-        self._inner.callmethod("set_state", states)
-        self._episodes[:] = 0  # the same state must always lead to the same draws
-        self._begin(self._worlds)
-        self._seat(self._worlds, np.where(saved_sides < 0, self._side, saved_sides))
-        self._acted = self._slots.copy()
-        return [None] * self.num
-
-    def render(self, slot: int = 0) -> Array:
-        return self._inner.render(
-            int(self._slots.flat[whole_number("slot", slot, 0, self.num - 1)])
-        )
+        result = super()._call_inside(method, *map(widened, args), **named)
+        return result and [result[slot] for slot in self._slots.ravel().tolist()]

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,10 @@ class Standings:
             raise ValueError(f"standings need the keys version, names, {', '.join(_ARRAYS)}")
         if saved["version"] != VERSION:
             raise ValueError(f"these standings are format {saved['version']}, not {VERSION}")
-        return cls(tuple(saved["names"]), *(np.array(saved[name]) for name in _ARRAYS))
+        names = saved["names"]
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise ValueError(f"the standings' names must be a list of text, not {names!r}")
+        return cls(tuple(names), *(_checked(name, saved[name], len(names)) for name in _ARRAYS))
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
         """Ratings beside the win rates, in the order given. It needs the `plot` extra."""
@@ -112,3 +116,15 @@ class Standings:
         right.set_xticks(rows, self.names, rotation=45, ha="right", parse_math=False)
         figure.colorbar(image, label="row's share of the points")
         figure.savefig(path, dpi=110)
+
+
+def _checked(name: str, values: Any, size: int) -> Array:
+    is_count = name in ("wins", "draws")
+    shape, least = (size, size) if is_count else (size,), -np.inf if name == "ratings" else 0
+    with suppress(ValueError):  # rows of different lengths
+        array = np.array(values)
+        fits = array.shape == shape and array.dtype.kind in "iuf"
+        if fits and (np.isfinite(array) & (array >= least)).all():
+            return array
+    wanted = "finite numbers" if name == "ratings" else "finite numbers, none negative,"
+    raise ValueError(f"the standings' {name} must be {wanted} in the shape {shape}, not {values}")

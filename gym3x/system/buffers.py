@@ -32,6 +32,10 @@ class Lender:
                 return index
         return None
 
+    def lent_indices(self) -> list[int]:
+        every = range(len(self.buffers))
+        return [index for index in every if sys.getrefcount(self.buffers[index]) != self._unshared]
+
 
 class OutputArrays:
     """Like `np.empty`, but large arrays start on a cache line and are spared page faults."""

@@ -1,4 +1,4 @@
-"""Write files that are never seen half-written."""
+"""Write files that are never seen half-written, and read files that may be."""
 
 import os
 import secrets
@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
+
+from gym3x.types_np import Array
 
 
 @contextmanager
@@ -20,3 +24,13 @@ def write_whole(
         publish(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_npz(path: str | os.PathLike[str], what: str) -> dict[str, Array]:
+    """Every array of a .npz file. Any damage raises a `ValueError` that says `what` it is not."""
+    with open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file) as entries:
+                return {name: np.asarray(entries[name]) for name in entries}
+        except Exception as error:  # zipfile, zlib and NumPy have a dozen kinds between them
+            raise ValueError(f"{path} is not a whole gym3x .npz {what}: {error}") from None

@@ -9,6 +9,7 @@ from PIL import Image
 
 from gym3x.core.actions import action_checker
 from gym3x.core.env import Env
+from gym3x.core.frames import as_picture
 from gym3x.core.options import describe_unknown, whole_number
 from gym3x.pictures.tiling import tile_images
 from gym3x.types import DictType, TensorType, Tree
@@ -42,6 +43,8 @@ class Camera:
             self._take = self._from_observation
         elif _can_render(env):
             self._take, self._shows_worlds = self._rendered, True
+        elif is_picture and _is_shades(space):
+            self._take = self._from_observation
         else:
             self._take, self._bars = self._as_bars, Bars(env.ob_space, env.ac_space)
             self._check_action = action_checker(env.ac_space, env.num)
@@ -93,17 +96,6 @@ def count_tiles(grid: bool | int) -> int:
     return whole_number("grid", grid, 1, _MOST_TILES)
 
 
-def as_picture(frame: Any, name: str) -> Array:
-    """A uint8 (H, W, 3) copy of a colour or grey picture."""
-    frame = np.asarray(frame)
-    is_shaped = frame.ndim >= 2 and frame.shape[2:] in ((), (1,), (3,)) and frame.size
-    if frame.dtype != np.uint8 or not is_shaped:
-        raise ValueError(
-            f"{name} must be a uint8 (H, W, 3) picture, not {frame.dtype} {frame.shape}"
-        )
-    return np.broadcast_to(np.atleast_3d(frame), (*frame.shape[:2], 3)).copy()
-
-
 def scaled(picture: Array, size: int | None) -> Array:
     """With `size` pixels on its longer side. By default, only a small picture is enlarged."""
     height, width = picture.shape[:2]
@@ -116,6 +108,10 @@ def scaled(picture: Array, size: int | None) -> Array:
 
 def _is_bytes(space: Any) -> bool:
     return bool(space.eltype.dtype == np.uint8)
+
+
+def _is_shades(space: Any) -> bool:
+    return not np.any(space.eltype.low) and bool(np.isin(space.eltype.high, (1, 255)).all())
 
 
 def _can_render(env: Env) -> bool:

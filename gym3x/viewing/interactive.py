@@ -141,7 +141,7 @@ def keys_of(env: Env, slot: int) -> KeysToAct:
     try:
         own([])
     except AttributeError as error:
-        if "keys_to_act" not in str(error):
+        if error.name != "keys_to_act":
             raise
         return functools.partial(default_action, env.ac_space)
     return own

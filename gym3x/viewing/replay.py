@@ -15,7 +15,7 @@ class ReplayEnv(Env):
 
     def __init__(self, trajectory: Trajectory) -> None:
         super().__init__(_space_of(trajectory["ob"]), _space_of(trajectory["act"]), 1)
-        self._trajectory, self._step = trajectory, 0
+        self._trajectory, self._step, self._has_acted = trajectory, 0, False
         self.steps = len(trajectory["reward"])
 
     def recorded_action(self, ob: Tree, first: Any) -> Tree:

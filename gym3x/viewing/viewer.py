@@ -2,8 +2,9 @@
 
 import math
 from time import perf_counter, sleep
-from typing import Any
+from typing import Any, NoReturn
 
+from gym3x.core.checkpoints import Progress
 from gym3x.core.options import whole_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
@@ -74,7 +75,8 @@ class ViewerWrapper(StatefulWrapper):
 
     def act(self, ac: Tree) -> None:
         rew, _, first = self._step_inner(ac)  # one slot's ending needs no search of the batch
-        self._stage.tally.add(rew.item(self._slot), first.item(self._slot))
+        if self.waiting is None or self._slot not in self.waiting:
+            self._stage.tally.add(rew.item(self._slot), first.item(self._slot))
         if perf_counter() >= self._next_look:
             self._attend(ac)
 
@@ -131,6 +133,15 @@ class ViewerWrapper(StatefulWrapper):
         stage.show(self._camera.picture(self._slot, self._tiles, ac), info, notes.strip())
         rest = max(_FAST_FRAME_SECONDS, (perf_counter() - started) / _FAST_DRAWING_SHARE)
         self._next_frame = started + (rest if is_hurried else 0.9 * FRAME_SECONDS)
+
+    def get_progress(self) -> Progress:
+        return {}
+
+    def set_progress(self, progress: Progress) -> None:
+        self._stage.tally.start_episode()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{self!r} has a display, so it cannot be copied; copy its env instead")
 
     def close(self) -> None:
         self._display.close()

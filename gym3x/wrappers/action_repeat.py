@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.options import whole_number
+from gym3x.core.slots import NO_SLOTS
 from gym3x.types import Tree
 from gym3x.wrappers.base.restarting import RestartingWrapper
 
@@ -12,34 +13,36 @@ from gym3x.wrappers.base.restarting import RestartingWrapper
 class ActionRepeatWrapper(RestartingWrapper):
     """Takes `n` inner steps for each action, and pays the sum of their rewards.
 
-    A slot whose episode ends part-way keeps that ending. The rest of its inner steps are thrown
-    away, and it is restarted, so that its next episode is seen from the beginning.
+    A slot whose episode ends part-way keeps that ending. It waits out the rest of the inner steps,
+    so that its next episode is seen from the beginning.
 
     >>> import gym3x
     >>> env = ActionRepeatWrapper(gym3x.make("identity", episode_len=10), 4)
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    must_match = ("n",)
 
     def __init__(self, env: Any, n: int) -> None:
         super().__init__(env)
         self.n = whole_number("n", n, least=1)
 
     def act(self, ac: Tree) -> None:
-        total, ended = np.zeros(self.num, np.float32), np.zeros(self.num, bool)
+        total, has_ended, ended = np.zeros(self.num, np.float32), np.zeros(self.num, bool), NO_SLOTS
+        playing = self.num - (0 if self.waiting is None else len(self.waiting))
         for repeat in range(self.n):
-            self._inner.act(ac)
+            self._unseen = None
+            self._inner._act_except(ac, ended)
             if repeat == 0:  # only now, since a refused action must change nothing
-                self._forget_kept()
-            self._unseen = rew, _, first = self._inner.observe()
-            np.add(total, rew, out=total, where=~ended)
-            overran = ended
-            if (first & ~ended).any():
-                endings = self._inner.get_endings()
-                self._keep(endings.take(~ended[endings.slots]))
-                ended = ended | first
-        self._rew = total
-        if overran.any():
-            self._restart_inner(np.flatnonzero(overran))
-        if ended.any():
-            self.clear_slots(np.flatnonzero(ended))
+                self._kept = None
+            rew, _, first = step = self._inner.observe()
+            np.add(total, rew, out=total, where=~has_ended)
+            if np.count_nonzero(first) > len(ended):
+                has_ended |= first
+                if len(ended := has_ended.nonzero()[0]) == playing:
+                    break
+                if repeat < self.n - 1:
+                    self._keep(self._inner.get_endings())
+        self._rew, self._unseen = total, self._as_shown(step)
+        if len(ended):
+            self.clear_slots(ended)

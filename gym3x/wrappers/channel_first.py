@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.env import Env
 from gym3x.types import TensorType
 from gym3x.types_np import Array
 from gym3x.wrappers.base.parts import PartsWrapper, rearranged
+
+_MOST_COLOURS = 4
 
 
 class ChannelFirstWrapper(PartsWrapper):
@@ -29,3 +32,23 @@ class _Transpose:
 
     def __call__(self, batch: Array) -> Array:
         return np.ascontiguousarray(np.moveaxis(batch, -1, -3))
+
+
+def find_channel_axis(env: Env, space: TensorType, remedy: str) -> int:
+    """0 or 2, for a tensor of three axes that `env` shows. If it could be either, that is an error.
+
+    Channels come last, unless a `ChannelFirstWrapper` has moved them or the first axis is shortest.
+    """
+
+    def moves_them(layer: Any, _: bool) -> bool | None:
+        return isinstance(layer, ChannelFirstWrapper) or None
+
+    if env._ask_layers(moves_them, np.arange(1))[0]:
+        return 0
+    first, middle, last = space.shape
+    if last <= _MOST_COLOURS or first >= min(middle, last):
+        return 2
+    is_picture_sized = min(middle, last) >= (16 if middle == last else 32)
+    if first <= _MOST_COLOURS and is_picture_sized:
+        return 0
+    raise ValueError(f"cannot tell which axis of {space} holds the channels: {remedy}")

@@ -8,18 +8,21 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core.actions import action_checker
+from gym3x.core.checkpoints import Part
 from gym3x.core.endings import Endings
-from gym3x.core.env import Step, chosen_slots
+from gym3x.core.env import Step
 from gym3x.core.options import whole_number
-from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
+from gym3x.core.seeding import keys_of, random_bits, world_seeds
+from gym3x.core.slots import chosen_slots
 from gym3x.core.stateful import StatefulWrapper
-from gym3x.types import TensorType, Tree, multimap
+from gym3x.core.wrapper import own_seeds
+from gym3x.types import TensorType, Tree, leaves, multimap
 from gym3x.types_np import Array
 from gym3x.wrappers.base.parts import Parts
 
 Delay = int | tuple[int, int]
 _LONGEST = 100_000
-_OWN_STREAM = np.uint64(0xDE1A7)  # so that delays are unrelated to the env's draws from that seed
+_PURPOSE = 0xDE1A7
 
 
 class DelayWrapper(StatefulWrapper):
@@ -28,13 +31,16 @@ class DelayWrapper(StatefulWrapper):
     A delay is a number, or an inclusive `(low, high)` range from which each slot draws one for
     each episode. Until the first delayed action arrives, the env gets `initial_action` (one slot's
     or the batch's; by default zeros), and the agent sees the episode's first observation. An ending
-    is never delayed: it pays all pending rewards, and nothing else crosses it.
+    is never delayed: it pays all pending rewards, and nothing else crosses it. The draws follow the
+    env's seed, unless given a `seed` of their own.
 
     >>> import gym3x
     >>> env = DelayWrapper(gym3x.make("haxball"), ac_delay=(1, 3), ob_delay=2)
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    not_saved = ("_ranges", "_slots", "_delays_actions", "_delays_rewards")
+    must_match = ("delays",)
 
     def __init__(
         self,
@@ -43,16 +49,17 @@ class DelayWrapper(StatefulWrapper):
         ob_delay: Delay = 0,
         rew_delay: Delay = 0,
         initial_action: Tree = None,
-        seed: int | None = 0,
+        seed: int | None = None,
     ) -> None:
         super().__init__(env)
         given = {"ac_delay": ac_delay, "ob_delay": ob_delay, "rew_delay": rew_delay}
-        self._ranges = np.array([_as_range(*item) for item in given.items()], np.uint64)
+        self.delays = {name: _as_range(name, delay) for name, delay in given.items()}
+        self._ranges = np.array([*self.delays.values()], np.uint64)
         ac_most, ob_most, rew_most = self._ranges[:, 1].tolist()
         self._delays_actions, self._delays_rewards = ac_most > 0, rew_most > 0
         self._check_action = action_checker(self.ac_space, self.num)
         self._initial_action = self._batch_of(initial_action)
-        self._actions = multimap(lambda space: _History(space, ac_most, self.num), self.ac_space)
+        self._actions = [_History(space, ac_most, self.num) for _, space in leaves(self.ac_space)]
         self._obs = Parts(
             self.ob_space, lambda s: _History(s, ob_most, self.num) if ob_most else None
         )
@@ -64,7 +71,7 @@ class DelayWrapper(StatefulWrapper):
         self._age = np.zeros(self.num, np.int64)
         self._delays = np.zeros((3, self.num), np.int64)
         self._keys, self._episodes = np.zeros((2, self.num), np.uint64)
-        self._reseed(self._slots, seed_or_random(seed))
+        self._keys[:] = keys_of(own_seeds(self, seed), _PURPOSE).repeat(self.group_size)
         self.clear_slots(self._slots)
 
     def _batch_of(self, action: Tree) -> Tree:
@@ -76,24 +83,23 @@ class DelayWrapper(StatefulWrapper):
             return types_np.copy(action_checker(self.ac_space, self.num, "initial_action")(action))
         return types_np.take(single, np.zeros(self.num, int))
 
-    def _reseed(self, slots: Array, seed: int) -> None:
-        self._keys[slots] = stream_keys(seed, slots // self.group_size) ^ _OWN_STREAM
-        self._episodes[slots] = 0
-
     def act(self, ac: Tree) -> None:
         if not self._delays_actions:
             super().act(ac)
             return
         delay = self._delays[0]
-        waiting = np.flatnonzero(self._age < delay)
+        too_early = np.flatnonzero(self._age < delay)
 
-        def delayed(history: _History, action: Array, initial: Array) -> Array:
+        histories = iter(self._actions)
+
+        def delayed(action: Array, initial: Array) -> Array:
+            history = next(histories)
             history.put(self._step, action)
             arriving = history.get(self._step - delay, self._slots)
-            arriving[waiting] = initial[waiting]
+            arriving[too_early] = initial[too_early]
             return arriving
 
-        super().act(multimap(delayed, self._actions, self._check_action(ac), self._initial_action))
+        super().act(multimap(delayed, self._check_action(ac), self._initial_action))
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
         self._step += 1
@@ -101,6 +107,7 @@ class DelayWrapper(StatefulWrapper):
         self._rew = self._pay_later(rew) if self._delays_rewards else rew.copy()
         self._obs.map(lambda history, batch: history.put(self._step, batch), ob)
         if len(ended := first.nonzero()[0]):
+            self._episodes[ended] += np.uint64(1)
             self._rew[ended] += self._due[:, ended].sum(axis=0)
             self._ended, self._ended_late = ended, self._delays[1] > 0
             for _, history in self._obs.items():
@@ -126,7 +133,6 @@ class DelayWrapper(StatefulWrapper):
         bits = random_bits(self._keys[slots], draws * np.uint64(3) + kinds)
         low, high = self._ranges[:, :1], self._ranges[:, 1:]
         self._delays[:, slots] = low + bits % (high - low + np.uint64(1))
-        self._episodes[slots] += np.uint64(1)
 
     def observe(self) -> Step:
         _, ob, first = super().observe()
@@ -146,22 +152,29 @@ class DelayWrapper(StatefulWrapper):
         return dataclasses.replace(endings, final_ob=self._obs.map(final, endings.final_ob))
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        chosen = chosen_slots(self, slots)
-        if seed is not None and self.can_restart:
-            self._reseed(chosen, whole_number("seed", seed))
-        super().restart(chosen, seed)
-        self._rew[chosen] = 0
+        super().restart(chosen := chosen_slots(self, slots), seed)
+        self._episodes[chosen] += np.uint64(1)
+        if seed is not None:
+            self._keys[chosen] = keys_of(world_seeds(seed, chosen // self.group_size), _PURPOSE)
+            self._episodes[chosen] = 0
+        self.clear_slots(chosen)
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        result = super().callmethod(method, *args, **kwargs)
-        if method == "set_state":  # the same state must always lead to the same delays
-            self._episodes[:] = self._rew[:] = 0
-            self.clear_slots(self._slots)
+    def set_state(self, *states: Any, **named: Any) -> Any:
+        result = super().set_state(*states, **named)
+        self._episodes[:] = 0  # the same state must always lead to the same delays
+        self.clear_slots(self._slots)
         return result
 
+    def _begin_anew(self, slots: Array) -> None:
+        self._rew[slots] = 0
+        if self.waiting is not None:  # otherwise the caller clears them, once it has drawn anew
+            self.clear_slots(slots)
 
-class _History:
+
+class _History(Part):
     """A ring of one tensor's last values in each slot."""
+
+    not_saved = ("space",)
 
     def __init__(self, space: TensorType, longest: int, num: int) -> None:
         self.space = space

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.core.infos import Columns, columns_at
+from gym3x.core.endings import Endings
+from gym3x.core.infos import Columns, columns_at, overlaid
 from gym3x.core.options import whole_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
@@ -25,6 +26,8 @@ class EpisodeStatsWrapper(StatefulWrapper):
     [{'episode': {'r': 1.0, 'l': 1}}]
     """
 
+    must_match = ("_keep",)
+
     def __init__(self, env: Any, keep: int = 100) -> None:
         super().__init__(env)
         self.returns: deque[float] = deque(maxlen=whole_number("keep", keep, least=1))
@@ -32,11 +35,12 @@ class EpisodeStatsWrapper(StatefulWrapper):
         self.episodes = self._step = 0
         self._return, self._started = np.zeros(self.num), np.zeros(self.num, np.int64)
         self._finals = np.zeros(self.num, [("r", np.float64), ("l", np.int64)])
-        self._keep = keep
+        self._keep, self._has_ended = int(keep), np.zeros(self.num, bool)
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
         self._step += 1
         self._return += rew
+        self._has_ended = first.copy()
         if len(ended := first.nonzero()[0]):
             returns = self._finals["r"][ended] = self._return[ended]
             lengths = self._finals["l"][ended] = self._step - self._started[ended]
@@ -47,6 +51,16 @@ class EpisodeStatsWrapper(StatefulWrapper):
     def clear_slots(self, slots: Array) -> None:
         self._return[slots], self._started[slots] = 0, self._step
 
-    def _added_info(self) -> Columns:
-        slots = self.get_endings().slots
-        return columns_at(slots, episode=self._finals[slots])
+    def _begin_anew(self, slots: Array) -> None:
+        self._has_ended[slots] = False
+        super()._begin_anew(slots)
+
+    def _info_columns(self) -> Columns:
+        slots = self._has_ended.nonzero()[0]
+        return overlaid(super()._info_columns(), columns_at(slots, episode=self._finals[slots]))
+
+    def get_endings(self) -> Endings:
+        if not (endings := super().get_endings()):
+            return endings
+        own = columns_at(np.arange(len(endings)), episode=self._finals[endings.slots])
+        return endings.with_infos(endings.final_info.adding(own), endings.first_info)

@@ -16,6 +16,9 @@ class ExtractDictObWrapper(ObservationWrapper):
     <TensorType: D4[]>
     """
 
+    gives_arrays_away = True
+    must_match = ("_key",)
+
     def __init__(self, env: Any, key: str) -> None:
         super().__init__(env)
         if not isinstance(self.ob_space, DictType):

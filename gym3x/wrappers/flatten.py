@@ -21,6 +21,9 @@ class FlattenObservationWrapper(ObservationWrapper):
     <TensorType: R(0..1)[2]>
     """
 
+    gives_arrays_away = True
+    not_saved = ("_whole", "_apart")
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         space = self.ob_space

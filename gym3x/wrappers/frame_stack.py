@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.checkpoints import Part
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
@@ -12,7 +13,8 @@ from gym3x.core.stateful import StatefulWrapper
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import TensorType, Tree
 from gym3x.types_np import Array
-from gym3x.wrappers.base.parts import Parts, is_channel_first, is_picture, kernel_input, rearranged
+from gym3x.wrappers.base.parts import Parts, is_picture, kernel_input, rearranged
+from gym3x.wrappers.channel_first import find_channel_axis
 
 
 class FrameStackWrapper(StatefulWrapper):
@@ -20,17 +22,30 @@ class FrameStackWrapper(StatefulWrapper):
 
     Pictures, which have three axes, are joined along their channels. Others gain a first axis.
 
+    Args:
+        channel_axis: 0 for (C, H, W) pictures, or -1 for (H, W, C). It is needed only where the
+            shape could be either.
+
     >>> import gym3x
     >>> FrameStackWrapper(gym3x.make("timing"), 4).ob_space
     <TensorType: D256[64,64,12]>
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
 
-    def __init__(self, env: Any, n: int) -> None:
+    def __init__(self, env: Any, n: int, channel_axis: int | None = None) -> None:
         super().__init__(env)
         n = whole_number("n", n, least=1)
-        self._stacks = Parts(self.ob_space, lambda space: _Stack(space, n, self.num))
+        if channel_axis not in (None, 0, 2, -1, -3):
+            raise ValueError(f"channel_axis must be 0 for (C, H, W) or -1, not {channel_axis!r}")
+
+        def build(space: TensorType) -> _Stack:
+            if space.ndim == 3 and channel_axis is None:
+                remedy = "pass channel_axis=-1 for (H, W, C), or channel_axis=0 for (C, H, W)"
+                return _Stack(space, n, self.num, find_channel_axis(self, space, remedy))
+            return _Stack(space, n, self.num, (channel_axis or 0) % 3)
+
+        self._stacks = Parts(self.ob_space, build)
         self.ob_space = self._stacks.space
         self.clear_slots(np.arange(self.num))
 
@@ -52,12 +67,13 @@ class FrameStackWrapper(StatefulWrapper):
         return dataclasses.replace(endings, final_ob=self._stacks.map(final, endings.final_ob))
 
 
-class _Stack:
+class _Stack(Part):
     """One tensor's frames, seen as [slots, places, n frames, one frame's run of values]."""
 
-    def __init__(self, space: TensorType, n: int, num: int) -> None:
+    not_saved = ("space", "_run", "_layout", "_is_four_greys", "_outputs")
+
+    def __init__(self, space: TensorType, n: int, num: int, axis: int) -> None:
         if space.ndim == 3:
-            axis = 0 if is_channel_first(space) else 2
             self.space = rearranged(space, lambda frame: np.concatenate([frame] * n, axis))
         else:
             axis = 0

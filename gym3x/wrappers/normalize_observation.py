@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.checkpoints import Part
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.types import Discrete, Real, TensorType, Tree
@@ -24,7 +25,8 @@ class NormalizeObservationWrapper(NormalizingWrapper):
     >>> evaluation.set_statistics(training.get_statistics())
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    not_saved = ("_elements",)
 
     def __init__(
         self, env: Any, epsilon: float = 1e-8, clip: float | None = None, frozen: bool = False
@@ -42,12 +44,23 @@ class NormalizeObservationWrapper(NormalizingWrapper):
         if not self._parts:
             raise ValueError(f"{self.ob_space} has only choices, so there is nothing to normalise")
         self.ob_space = self._parts.space
-        self._moments = {name: part.moments for name, part in self._parts.items()}
+        for name, part in self._parts.items():
+            part.name = name
+        self._elements = [part for _, part in self._parts.items()]
         self.after_step(*self.peek())
+
+    @property
+    def _moments(self) -> dict[str, Moments]:
+        return {part.name: part.moments for part in self._elements}
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
         if not self.frozen:
-            self._parts.map(lambda part, batch: part.moments.update(batch), ob)
+            self._parts.map(self._propose, ob)
+            for part in self._elements:
+                part.moments.accept()
+
+    def _propose(self, part: "_Element", batch: Array) -> None:
+        part.moments.propose(batch, part.name, self.waiting)
 
     def _normalize(self, part: "_Element", batch: Array) -> Array:
         return self._clipped(part.moments.standardized(batch))
@@ -62,6 +75,9 @@ class NormalizeObservationWrapper(NormalizingWrapper):
 
 
 @dataclasses.dataclass
-class _Element:
+class _Element(Part):
+    not_saved = ("space", "name")
+
     space: TensorType
     moments: Moments
+    name: str = ""

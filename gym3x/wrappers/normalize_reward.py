@@ -18,7 +18,8 @@ class NormalizeRewardWrapper(NormalizingWrapper):
     >>> env = NormalizeRewardWrapper(gym3x.make("identity", 8), gamma=0.99, clip=10)
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    must_match = ("gamma",)
 
     def __init__(
         self,
@@ -31,13 +32,18 @@ class NormalizeRewardWrapper(NormalizingWrapper):
         super().__init__(env, epsilon, clip, frozen)
         self.gamma = finite_number("gamma", gamma, 0, 1)
         self._sums = np.zeros(self.num)
-        self._scale = self._moments["return"] = Moments((), epsilon)
+        self._scale = Moments((), epsilon)
+
+    @property
+    def _moments(self) -> dict[str, Moments]:
+        return {"return": self._scale}
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
-        self._sums *= self.gamma
-        self._sums += rew
+        sums = self._sums * self.gamma + rew
         if not self.frozen:
-            self._scale.update(self._sums)
+            self._scale.propose(sums, "the discounted reward", self.waiting)
+            self._scale.accept()
+        self._sums = sums
 
     def clear_slots(self, slots: Array) -> None:
         self._sums[slots] = 0

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.infos import Columns
-from gym3x.core.shortcuts import shortcut_of
 from gym3x.core.wrapper import Wrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
@@ -63,7 +62,15 @@ class ProfileWrapper(Wrapper):
     An env that steps in the background shows its wait under the next call, usually `observe`.
     """
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    not_saved = (
+        "_seconds",
+        "_calls",
+        "_caller_seconds",
+        "_last_return",
+        "_last_call",
+        "_after_act",
+    )
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
@@ -102,23 +109,22 @@ class ProfileWrapper(Wrapper):
         return self._timed("observe", self._inner.observe)
 
     def act(self, ac: Tree) -> None:
-        self._timed("act", self._inner.act, ac)
+        self._timed("act", super().act, ac)
 
     def get_info(self) -> list[dict[str, Any]]:
         return self._timed("get_info", self._inner.get_info)
 
-    @shortcut_of(get_info)
     def _info_columns(self) -> Columns:
         return self._timed("get_info", self._inner.get_info_columns)
 
     def get_endings(self) -> Endings:
-        return self._timed("get_endings", self._inner.get_endings)
+        return self._timed("get_endings", super().get_endings)
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
         return self._timed("callmethod", self._inner.callmethod, method, *args, **kwargs)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        self._timed("restart", self._inner.restart, slots, seed)
+        self._timed("restart", super().restart, slots, seed)
 
     def render(self, slot: int = 0) -> Array:
         return self._timed("render", self._inner.render, slot)

@@ -7,7 +7,7 @@ import numpy as np
 from gym3x.core.options import whole_number
 from gym3x.types import Discrete, TensorType
 from gym3x.types_np import Array
-from gym3x.wrappers.base.parts import PartsWrapper, is_channel_first, is_picture, kernel_input
+from gym3x.wrappers.base.parts import PartsWrapper, is_picture, kernel_input
 
 _LARGEST_SIDE = 8192
 
@@ -26,10 +26,14 @@ class ResizeWrapper(PartsWrapper):
 
         def build(space: TensorType) -> _Resize | None:
             is_grey = space.ndim == 2 and space.eltype == Discrete(256, "uint8")
-            fits = is_grey or (is_picture(space) and not is_channel_first(space))
+            fits = is_grey or (is_picture(space) and not _may_be_channel_first(space))
             return _Resize(space, height, width) if fits and space.size else None
 
         super().__init__(env, build, "uint8 (H, W, C) pictures")
+
+
+def _may_be_channel_first(space: TensorType) -> bool:
+    return space.shape[0] < min(space.shape[1:]) and space.shape[2] > 4
 
 
 class _Resize:

@@ -15,6 +15,8 @@ from gym3x.wrappers.base.restarting import RestartingWrapper
 class TimeLimitWrapper(RestartingWrapper):
     """Truncates an episode after `max_steps` steps, unless it really ends on that step.
 
+    In a game with a winner, the outcome of a cut is the score as it stands.
+
     >>> import gym3x
     >>> env = TimeLimitWrapper(gym3x.make("identity", episode_len=10), 1)
     >>> env.act([0])
@@ -22,7 +24,7 @@ class TimeLimitWrapper(RestartingWrapper):
     array([ True])
     """
 
-    keeps_additions = True
+    must_match = ("max_steps",)
 
     def __init__(self, env: Any, max_steps: int) -> None:
         super().__init__(env)
@@ -33,13 +35,14 @@ class TimeLimitWrapper(RestartingWrapper):
         self._age[slots] = 0
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
-        self._forget_kept()
+        self._rew = self._kept = None
         self._age += 1
+        if self.waiting is not None:
+            self._age[self.waiting] = 0
         late = np.flatnonzero((self._age >= self.max_steps) & ~first)
         if len(late):
-            outcome = 0 if len(set(self.teams)) > 1 else np.nan  # between teams, a draw
-            cut = Endings.of(late, types_np.take(ob, late), truncated=True, outcome=outcome)
-            self._keep(Endings.join([self._inner.get_endings(), cut], [0, 0]))
-            self._rew = rew.copy()
-            self._restart_inner(late)
+            final_ob, outcome = types_np.take(ob, late), self._inner.get_outcomes()[late]
+            self._keep(Endings.of(late, final_ob, True, True, outcome, self._inner_infos(late)))
+            self._rew, self._unseen = rew.copy(), None
+            self._inner.restart(late)
             self.clear_slots(late)

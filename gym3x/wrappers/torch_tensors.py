@@ -1,5 +1,6 @@
 """Torch tensors in and out."""
 
+import sys
 from typing import Any
 
 from gym3x.core.endings import Endings
@@ -17,14 +18,19 @@ class TorchWrapper(Wrapper):
     """
 
     keeps_additions = True
+    not_saved = ("device", "_is_local")
 
     def __init__(self, env: Any, device: Any = "cpu") -> None:
         with needs_extra("torch"):
             import torch
         super().__init__(env)
-        self._torch, self.device = torch, torch.device(device)
+        self.device = torch.device(device)
         torch.empty(0, device=self.device)  # a device that is not there should fail now
         self._is_local = self.device.type == "cpu"
+
+    @property
+    def _torch(self) -> Any:
+        return sys.modules["torch"]  # not an attribute, since a module cannot be pickled
 
     def _tensor(self, array: Array) -> Any:
         is_shareable = array.flags.writeable and array.flags.c_contiguous
@@ -44,7 +50,12 @@ class TorchWrapper(Wrapper):
         super().act(multimap(self._array, ac))
 
     def get_endings(self) -> Endings:
-        return Endings(**multimap(self._tensor, vars(self._inner.get_endings())))
+        fields = dict(vars(self._inner.get_endings()))
+        infos = {name: fields.pop(name) for name in ("final_info", "first_info")}
+        return Endings(**multimap(self._tensor, fields), **infos)
+
+    def act_except(self, ac: Tree, slots: Any) -> None:
+        super().act_except(multimap(self._array, ac), self._array(slots))
 
     def restart(self, slots: Any = None, seed: int | None = None) -> None:
         super().restart(self._array(slots), seed)

@@ -2,6 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
+from PIL import Image
 from support.helpers import ONE_WORLD, assert_same, play, python
 
 import gym3x
@@ -78,7 +79,9 @@ def test_results_ignore_the_worker_count_and_match_gymnasium():
     for workers in (1, 3):
         with gym3x.make("gym/CartPole-v1", 5, 3, workers=workers, max_episode_steps=15) as env:
             assert_same(play(env, 60), run)
-    assert_same(run[0]["ob"][4], gymnasium.make("CartPole-v1").reset(seed=7)[0])
+    assert_same(
+        run[0]["ob"][4], gymnasium.make("CartPole-v1").reset(seed=gym3x.world_seed(3, 4))[0]
+    )
     truncated = np.concatenate([step["endings"]["truncated"] for step in run])
     assert 0 < truncated.sum() < len(truncated)
 
@@ -182,3 +185,34 @@ def test_the_real_old_gym():
     new = gym3x.make("gym/CartPole-v1", seed=1)
     for theirs, ours in zip(play(old, 50), play(new, 50)):
         assert theirs["ob"] == pytest.approx(ours["ob"])
+
+
+def test_gyms_wrappers_do_not_make_a_vector_env():
+    gym = pytest.importorskip("gym")
+
+    class Plain(gym.Env):
+        observation_space = action_space = gym.spaces.Box(-1, 1, (1,))
+
+        def reset(self, seed=None):
+            return np.zeros(1, np.float32), {}
+
+    inner = gym.wrappers.NormalizeReward(gym.wrappers.RecordEpisodeStatistics(Plain()))
+    assert gym3x.FromGymEnv(inner).num == 1
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        np.full((4, 4, 4), (255, 0, 51, 0), np.uint8),
+        np.full((4, 4, 3), (1, 0, 0.2)),
+        np.full((4, 4, 4), (255, 0, 51, 255), np.float32),
+    ],
+)
+def test_rgba_and_float_frames_render_and_record(frame, tmp_path):
+    inner = gymnasium.make("CartPole-v1", render_mode="rgb_array").unwrapped
+    inner.render = lambda: frame
+    with gym3x.VideoRecorderWrapper(gym3x.FromGymEnv(inner), tmp_path, format="gif") as env:
+        env.act([0])
+        assert_same(env.render(), np.full((4, 4, 3), (255, 0, 51), np.uint8))
+    with Image.open(env.videopath) as video:
+        assert video.convert("RGB").getpixel((0, 0)) == (255, 0, 51)

@@ -57,7 +57,9 @@ def test_every_output_matches_gymnasiums_own_vector_env(mode):
     ours, theirs = ToGymnasiumVectorEnv(WalkEnv(3), mode), stock(mode)
     assert ours.observation_space == theirs.observation_space
     assert ours.action_space == theirs.action_space
-    np.testing.assert_equal(ours.reset(seed=4), theirs.reset(seed=4))
+    np.testing.assert_equal(
+        ours.reset(seed=4), theirs.reset(seed=[gym3x.world_seed(4, n) for n in range(3)])
+    )
     columns = 1 if mode is NEXT_STEP else 2  # a filler step uses up some of the noise
     for actions in np.random.default_rng(0).choice(3, (40, 3), p=[0.5, 0.4, 0.1]):
         (obs, *rest, info), (their_obs, *their_rest, their_info) = (

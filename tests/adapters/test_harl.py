@@ -34,7 +34,7 @@ def test_haxball_has_harls_shapes():
     assert (venv.num_envs, venv.n_agents, venv.action_space) == (2, 3, [spaces.Discrete(18)] * 3)
     assert [space.shape for space in venv.share_observation_space] == [(3 * size,)] * 3
     obs, share_obs, available = venv.reset()
-    np.testing.assert_equal(share_obs[1, 2], obs[1].ravel())
+    np.testing.assert_equal(share_obs[1], obs[1, [[0, 1, 2], [0, 1, 2], [2, 0, 1]]].reshape(3, -1))
     np.testing.assert_equal(available, np.ones((2, 3, 18)))
     _, _, rews, dones, infos, _ = venv.step(np.zeros((2, 3, 1), np.float32))
     assert (rews.shape, dones.tolist()) == ((2, 3, 1), [[True] * 3] * 2)
@@ -106,3 +106,48 @@ def test_harl_games_run_on_our_runners(run):
     with run([lambda seed=seed: FromHarlEnv(HarlDuel(), seed) for seed in range(2)]) as env:
         assert_same(play(env), play(duels()))
         assert ToShareVecEnv(env).reset()[0].shape == (2, 2, 2)
+
+
+def test_a_game_goes_on_while_its_shown_agents_are_all_out():
+    game = FromHarlEnv(HarlDuel(), 0, teams=(0, 1))
+    venv = ToShareVecEnv(gym3x.OpponentWrapper(game, lambda ob: [0], team=0))
+    venv.reset()
+    assert [venv.step([[[2]]])[3].item() for _ in range(8)] == [False, False, False, True] * 2
+
+
+def test_each_team_has_the_state_from_its_own_side():
+    options = {"red": 2, "blue": 2, "state": True, "start": "random"}
+    obs, shared, _ = ToShareVecEnv(gym3x.make("haxball", 8, 0, **options)).reset()
+    for agent in (0, 2):  # an observation starts with self and ball, a state with ball and team
+        np.testing.assert_equal(shared[:, agent + 1, :8], obs[:, agent, [4, 5, 6, 7, 0, 1, 2, 3]])
+
+
+def test_a_state_that_opposing_teams_share_comes_with_the_agents_own_view():
+    class Sharing(gym3x.testing.IdentityEnv):
+        group_size, teams = 2, (0, 1)
+
+    space = gym3x.types.DictType(ob=BOUNDED, state=BOUNDED)
+    venv = ToShareVecEnv(env := Sharing(space, num=2))
+    obs, shared, _ = venv.reset()
+    np.testing.assert_equal(shared[0], np.hstack([env.observe()[1]["state"], obs[0]]))
+    assert shared[0, 0] in venv.share_observation_space[0]
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gym3x.ChannelFirstWrapper])
+def test_pictures_have_their_channels_first(wrap):
+    venv = ToShareVecEnv(wrap(game := gym3x.make("arcade/bossfight", 2, 0)))
+    obs, shared, _ = venv.reset()
+    assert venv.observation_space[0].shape == shared.shape[2:] == (3, 64, 64)
+    np.testing.assert_equal(obs[:, 0], game.observe()[1]["rgb"].transpose(0, 3, 1, 2))
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_a_game_whose_spaces_come_with_its_seed(seed):
+    class Late:
+        def seed(self, seed):
+            self.seeds, self.__class__ = [seed], HarlDuel
+            self.__init__()
+
+    env = FromHarlEnv(game := Late(), seed)
+    assert env.num == 2
+    assert game.seeds == [3] if seed else 0 <= game.seeds[0] < 2**31

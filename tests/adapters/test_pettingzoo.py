@@ -181,3 +181,18 @@ def test_mistakes_are_named():
     mixed.action_space = lambda agent: spaces.Box(0, 1) if agent == "a" else spaces.Discrete(2)
     with pytest.raises(ValueError, match="action spaces cannot be padded"):
         gym3x.FromPettingZooEnv(mixed)
+
+
+def test_units_that_die_still_get_their_teams_result():
+    weights = {"victory": 1, "loss": -1, "killEnemyUnit": 0, "killEnemyStatue": 0}
+    game = gym3x.make("arena", actions="discrete", reward_function=weights)
+    env, totals, deaths = gym3x.ToPettingZooEnv(game), [], 0
+    for seed in range(4):
+        env.reset(seed=seed)
+        totals.append(dict.fromkeys(env.agents, 0))
+        while env.agents:
+            deaths += not (ob := game.observe()[1])["alive"].all()
+            for name, rew in env.step(dict(zip(env.possible_agents, game.bot()(ob))))[1].items():
+                totals[-1][name] += rew
+    assert deaths
+    assert [sorted(total.values()) for total in totals] == [[-1] * 3 + [1] * 3] * 4

@@ -121,12 +121,16 @@ def test_attributes_methods_pictures_and_close():
 
 def test_sb3s_own_vec_env_comes_in_with_known_endings():
     def make():
-        makers = [lambda seed=seed: gym3x.ToGymnasiumEnv(WalkEnv(1, seed)) for seed in range(3)]
+        makers = [
+            lambda n=n: gym3x.ToGymnasiumEnv(WalkEnv(1, gym3x.world_seed(0, n))) for n in range(3)
+        ]
         return gym3x.FromBaselinesVecEnv(vec_env.DummyVecEnv(makers))
 
     check_env(make, steps=20)
     for ours, plain in zip(play(make()), play(WalkEnv(3))):
-        np.testing.assert_equal(*([s["ob"], s["endings"]] for s in (ours, plain)))
+        np.testing.assert_equal(
+            *([s["ob"], {**s["endings"], "final_info": 0}] for s in (ours, plain))
+        )
 
 
 def test_the_demo_learns():

@@ -41,3 +41,18 @@ def test_each_element_has_its_own_range():
     assert check([1, 4]).tolist() == [[1, 4]]
     with pytest.raises(ValueError, match="from 0 to 1"):
         check([4, 1])
+
+
+def test_an_error_of_any_class_while_reading_an_action_names_its_cause():
+    class TracerError(TypeError):  # as JAX's, whose constructor wants a tracer and not a message
+        def __init__(self, tracer):
+            super().__init__(f"called on {tracer.name}")
+
+    class Tracer:
+        name = "a traced array"
+
+        def __array__(self, *args, **kwargs):
+            raise TracerError(self)
+
+    with pytest.raises(TypeError, match="action cannot be read.*Tracer.*a traced array"):
+        action_checker(discrete_scalar(2), 1)(Tracer())

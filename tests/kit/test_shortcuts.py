@@ -90,7 +90,9 @@ def test_a_restart_between_act_and_observe(game):
 @each_game
 def test_a_pool_whose_caller_writes_over_every_observation(game):
     env, rng = make(game, 300), np.random.default_rng(0)
-    with gym3x.PoolEnv([partial(make, game, 299), partial(make, game, 1, seed=299)], 1) as pool:
+    with gym3x.PoolEnv(
+        [partial(make, game, 299), partial(make, game, 1, seed=gym3x.world_seed(0, 299))], 1
+    ) as pool:
         for _ in range(9):
             action = types_np.sample(env.ac_space, (env.num,), rng)
             env.act(action), pool.act(action)
@@ -103,7 +105,7 @@ def test_a_pool_whose_caller_writes_over_every_observation(game):
     ("game", "worlds"), [("haxball", 16_001), ("arena", 1001), ("arcade", 901)]
 )
 def test_a_batch_that_outgrows_the_cache_plays_and_saves_as_a_small_one(game, worlds):
-    big, small = make(game, worlds), make(game, 3, seed=worlds - 3)
+    big, small = make(game, worlds), make(game, 3, seed=gym3x.world_seed(0, worlds - 3))
     last = np.arange(big.num - small.num, big.num)
     for action in range(4):
         big.act(np.full(big.num, action)), small.act(np.full(small.num, action))

@@ -3,12 +3,17 @@ from support.envs import PlainEnv, WalkEnv
 from support.helpers import assert_same, play
 
 import gym3x
-from gym3x import ConcatEnv
+from gym3x import ConcatEnv, world_seed
 from gym3x.testing import IdentityEnv, check_env
 
 
 def walks(seed=0):
-    return ConcatEnv([WalkEnv(2, seed), ConcatEnv([WalkEnv(1, seed + 2), WalkEnv(2, seed + 3)])])
+    return ConcatEnv(
+        [
+            WalkEnv(2, seed),
+            ConcatEnv([WalkEnv(1, world_seed(seed, 2)), WalkEnv(2, world_seed(seed, 3))]),
+        ]
+    )
 
 
 def test_parts_play_as_one_batch():

@@ -1,7 +1,9 @@
 import functools
 import os
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -17,7 +19,7 @@ BIG = DictType(rgb=TensorType(Discrete(256, "uint8"), (96, 96, 3)), v=TensorType
 
 
 def walks():
-    return [lambda env_id: WalkEnv(2, seed=2 * env_id)] * 3
+    return [lambda env_id: WalkEnv(2, seed=gym3x.world_seed(0, 2 * env_id))] * 3
 
 
 @pytest.mark.parametrize("workers", [1, 2, 9])
@@ -111,3 +113,36 @@ def test_bad_functions_are_refused():
         gym3x.PoolEnv([WalkEnv()])
     with pytest.raises(ValueError, match="env 1 has the ob_space"):
         gym3x.PoolEnv([WalkEnv, IdentityEnv], workers=1)
+
+
+def test_one_subprocess_passes_arguments_and_results_as_they_are():
+    class Squaring(WalkEnv):
+        def square(self, x):
+            return x * x
+
+    with gym3x.SubprocEnv(Squaring) as env:
+        assert gym3x.Wrapper(env).callmethod("square", 2) == 4
+        with pytest.raises(AttributeError) as caught:
+            env.callmethod("cube")
+        assert caught.value.name == "cube"
+
+
+def test_threads_share_a_pool(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["script", *["x" * 50] * 4000])  # too long for a command line
+    with gym3x.PoolEnv(walks(), 2) as pool, ThreadPoolExecutor(1) as logger:
+        logged = logger.submit(lambda: [len(pool.get_info()) for _ in range(300)])
+        whole = WalkEnv(6)
+        for _ in range(300):
+            pool.act([1] * 6), whole.act([1] * 6)
+            assert_same(pool.observe(), whole.observe())
+        assert logged.result(30) == [6] * 300
+
+
+def test_an_info_that_cannot_travel_does_not_cost_an_ending():
+    class Locked(WalkEnv):
+        def get_info(self):
+            return [{"fine": 1, "lock": threading.Lock()}] * self.num
+
+    with gym3x.SubprocEnv(Locked) as env:
+        env.act([2, 0, 0])
+        assert env.get_endings().final_info[0]["fine"] == 1

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support.envs import WalkEnv
-from support.faulty import FAULTS, FaultyEnv
+from support.faulty import FAULTS, FaultyEnv, SlowToSave
 from support.helpers import python
 
 import gym3x
@@ -237,3 +237,43 @@ def test_carrying_on_after_interrupts_at_any_moment():
                     assert len(set(counts)) == 1, counts
         """
     )
+
+
+@pytest.mark.slow
+def test_close_waits_for_a_worker_that_is_still_saving(tmp_path):
+    with gym3x.SubprocEnv(SlowToSave, {"folder": tmp_path}):
+        pass
+    assert len([*tmp_path.iterdir()]) == 18
+
+
+@pytest.mark.slow
+def test_close_raises_if_it_had_to_kill_a_worker():
+    class Stuck(WalkEnv):
+        def close(self):
+            time.sleep(1000)
+
+    with pytest.raises(SubprocError, match="worker 0.*was killed"):
+        gym3x.SubprocEnv(Stuck).close()
+
+
+def test_a_forked_child_keeps_its_observation_and_is_told_why_it_has_no_pool():
+    python("""
+        import os, gym3x
+        from gym3x.types import Discrete, TensorType
+        space = TensorType(Discrete(256, "uint8"), (200, 200, 3))
+        with gym3x.PoolEnv([lambda: gym3x.make("identity", space=space)]) as pool:
+            ob, (stepped, tell) = pool.observe()[1], os.pipe()
+            before = ob.copy()
+            if not (child := os.fork()):
+                os.read(stepped, 1)
+                try:
+                    pool.observe()
+                except gym3x.SubprocError as error:
+                    os._exit(int("fork" not in str(error) or (ob != before).any()))
+                os._exit(2)
+            del ob
+            for _ in range(6):
+                pool.act(before), pool.observe()
+            os.write(tell, b"!")
+            assert os.waitpid(child, 0)[1] == 0
+    """)

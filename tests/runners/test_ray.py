@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.envs import WalkEnv
-from support.faulty import FaultyEnv
+from support.faulty import FaultyEnv, SlowToSave
 from support.helpers import assert_same, play
 
 import gym3x
@@ -40,7 +40,7 @@ def cluster():
 
 
 def test_results_are_the_pools(cluster):
-    env_fns = [lambda env_id: WalkEnv(2, seed=2 * env_id)] * 2
+    env_fns = [lambda env_id: WalkEnv(2, seed=gym3x.world_seed(0, 2 * env_id))] * 2
     with gym3x.RayEnv(env_fns) as env, gym3x.PoolEnv(env_fns) as pool:
         assert_same(play(env), play(pool))
         env.restart()
@@ -65,6 +65,16 @@ def test_close_reports_a_failure_in_the_last_act(cluster):
     env.act([2, 0])
     with pytest.raises(gym3x.SubprocError, match="boom"):
         env.close()
+
+
+def test_close_waits_for_an_actor_that_is_still_saving(cluster, tmp_path):
+    with gym3x.RayEnv([lambda: SlowToSave(tmp_path)]) as env:
+        env.act_except([1, 1, 1], [1])
+        assert env.observe()[1][:, 0].tolist() == [1, 0, 1]
+        gym3x.save_checkpoint(env, tmp_path / "run"), env.act([0] * 3)
+        gym3x.load_checkpoint(env, tmp_path / "run")
+        assert env.observe()[1][:, 0].tolist() == [1, 0, 1]
+    assert len([*tmp_path.iterdir()]) == 19
 
 
 def test_the_loss_of_a_node(cluster):

@@ -72,3 +72,18 @@ def test_dropping_the_wrapper_leaves_the_env_open():
     gym3x.AsynchronousWrapper(inner := WalkEnv())
     gc.collect()
     assert not inner.closed
+
+
+def test_acts_queue_up_without_waiting():
+    gate = threading.Event()
+
+    class Gated(WalkEnv):
+        def act(self, ac):
+            assert gate.wait(10)
+            super().act(ac)
+
+    with gym3x.AsynchronousWrapper(Gated(1)) as env:
+        for _ in range(3):
+            env.act([0])
+        gate.set()
+        assert env.observe()[1][0, 0] == 3

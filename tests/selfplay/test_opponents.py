@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import numpy as np
@@ -182,3 +183,34 @@ def test_the_bot_keeps_the_rules_and_a_state_keeps_the_sides():
     play(env, 150)
     other.callmethod("set_state", env.callmethod("get_state"))
     assert_same(other.observe()[1], env.observe()[1])
+
+
+def test_seeds_of_one_bot_are_rated_alike_from_the_default_start():
+    pytest.importorskip("scipy")
+    env = gym3x.make("haxball", 256, 0)
+    bots = {f"bot{seed}": env.bot(seed) for seed in range(4)}
+    standings = tournament({**bots, "rush": bidding(12)}, env, games=200)
+    assert (
+        abs(standings.ratings[:4] - standings.ratings[:4].mean()) < 3 * standings.deviations[:4]
+    ).all()
+    assert standings.deviations[:4].max() < 15
+    assert standings.ratings[4] < standings.ratings[:4].min() - 100
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"wins": [[0, -5], [2, 0]]},
+        {"draws": [[0], [0, 0]]},
+        {"ratings": [1, float("nan")]},
+        {"deviations": [1]},
+        {"names": "ab"},
+    ],
+    ids=str,
+)
+def test_impossible_standings_are_refused(change):
+    saved = {"version": 1, "names": ["a", "b"], "wins": [[0, 5], [2, 0]], "draws": [[0, 0]] * 2}
+    saved |= {"ratings": [1, -1], "deviations": [1, 1]}
+    Standings.from_json(json.dumps(saved))
+    with pytest.raises(ValueError, match=f"{next(iter(change))} must be"):
+        Standings.from_json(json.dumps(saved | change))

@@ -4,7 +4,7 @@ import numpy as np
 
 import gym3x
 from gym3x.core.actions import action_checker
-from gym3x.core.env import chosen_slots
+from gym3x.core.slots import chosen_slots
 from gym3x.types import Real, TensorType, discrete_scalar
 
 
@@ -70,6 +70,6 @@ class WalkEnv(gym3x.Env):
         slots = chosen_slots(self, slots)
         if seed is not None:
             for slot in slots:
-                self.rngs[slot] = np.random.default_rng(seed + slot)
+                self.rngs[slot] = np.random.default_rng(gym3x.world_seed(seed, slot))
         self.begin(slots)
         self.rew[slots], self.ended[slots] = 0, False

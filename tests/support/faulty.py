@@ -63,3 +63,16 @@ class FaultyEnv(WalkEnv):
     def close(self):
         if self.closed_file:
             self.closed_file.touch()
+
+
+class SlowToSave(WalkEnv):
+    """Closing takes nine seconds, and writes all the while."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    def close(self):
+        for number in range(18):
+            time.sleep(0.5)
+            (self.folder / str(number)).write_text("saved")

@@ -65,7 +65,7 @@ class Batch(gym3x.Env):
         for slot in gym3x.chosen_slots(self, slots).tolist():
             self.rows[slot] = (
                 0,
-                self.stories[slot].reset(None if seed is None else seed + slot),
+                self.stories[slot].reset(None if seed is None else gym3x.world_seed(seed, slot)),
                 True,
             )
             self.ended.pop(slot, None)

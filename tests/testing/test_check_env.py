@@ -118,11 +118,6 @@ def one_seed_for_all(seed):
     return gym3x.ConcatEnv([WalkEnv(1, seed), WalkEnv(1, seed)])
 
 
-@caught_as("rule 3: made with seed s, world i")
-def other_streams(seed, num=3):
-    return WalkEnv(num, 1000 * seed)
-
-
 @caught_as("not observed")
 class AdvancesWhenSeen(WalkEnv):
     seen = False
@@ -227,3 +222,44 @@ def test_it_says_what_it_could_not_check(capsys):
     for what in ("endings", "restart", "rule 3", "close"):
         assert f"Could not check {what}" in printed
     assert not env.closed
+
+
+class Vectorised(WalkEnv):
+    """One generator for all slots."""
+
+    def __init__(self, num=3, seed=0):
+        super().__init__(num, seed)
+        self.restart(seed=seed)
+
+    def restart(self, slots=None, seed=None):
+        if seed is not None:
+            self.rngs = [np.random.default_rng(seed)] * self.num
+        super().restart(slots)
+
+
+class AddsTheSlot(Vectorised):
+    def restart(self, slots=None, seed=None):
+        for slot in gym3x.chosen_slots(self, slots) if seed is not None else ():
+            self.rngs[slot] = np.random.default_rng(seed + slot)
+        WalkEnv.restart(self, slots)
+
+
+def test_other_ways_of_seeding_pass_with_a_word_on_what_they_lack():
+    shared, overlapping = check_env(Vectorised), check_env(AddsTheSlot)
+    assert (len(shared.unchecked), shared.advice) == (2, [])
+    assert "If they share a generator" in shared.unchecked[0]
+    assert overlapping.unchecked == []
+    assert "Seeds s and s + 1 share" in str(overlapping)
+
+
+def test_a_false_promise_to_wait_is_caught():
+    class Restless(WalkEnv):
+        waits_natively = True
+
+        def act(self, ac):
+            super().act(ac)
+            if self.waiting is not None:
+                self.restart(self.waiting)
+
+    with pytest.raises(ProtocolError, match="waited a step then played differently"):
+        check_env(Restless)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support.envs import PlainEnv
 from support.strategies import spaces
 
-from gym3x import types_np
+from gym3x import types_np, world_seed
 from gym3x.testing import AssertSpacesWrapper, FixedSequenceEnv, IdentityEnv, TimingEnv, check_env
 from gym3x.types import DictType, Discrete, Integer, Real, TensorType, discrete_scalar
 
@@ -51,7 +51,7 @@ def test_random_actions_earn_the_chance_return(space):
 
 def test_identity_streams_do_not_depend_on_the_batch():
     space = TensorType(Discrete(256, "uint8"), (5, 5, 3))
-    many, one = IdentityEnv(space, num=40, seed=5), IdentityEnv(space, seed=12)
+    many, one = IdentityEnv(space, num=40, seed=5), IdentityEnv(space, seed=world_seed(5, 7))
     for _ in range(250):  # past both envs' stock of values drawn ahead
         assert (many.observe()[1][7] == one.observe()[1][0]).all()
         for env in (many, one):

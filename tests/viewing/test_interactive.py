@@ -80,7 +80,7 @@ def test_an_env_with_no_picture_gets_bars_that_move():
     [
         ({"ob_key": "rgb", "info_key": "rgb"}, "not both"),
         ({"ob_key": "rbg"}, "Did you mean 'rgb'"),
-        ({"info_key": "note"}, r"info\['note'\] must be a uint8"),
+        ({"info_key": "note"}, r"info\['note'\] must be a grey, RGB"),
         ({"env_index": 1}, "env_index"),
         ({"display": "browse"}, "Did you mean 'browser'"),
         ({"tps": 0}, "tps"),

@@ -1,5 +1,7 @@
 import errno
+import os
 import pickle
+import sys
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -301,3 +303,34 @@ def test_the_commands_never_guess(words, code, says, tmp_path):
     name, *options = words.split()
     result = command("gym3x", "record", name, "a.gif", "--steps", "2", *options, cwd=tmp_path)
     assert (result[0], says in result[1]) == (code, True), result[1]
+
+
+@pytest.mark.parametrize("ending", ["pass", "1 / 0", "del env", "os.fork() and os.wait()"])
+def test_unfinished_trajectories_are_saved_once_without_a_close(ending, tmp_path):
+    script = f"""
+        import os, gym3x
+        with gym3x.make("identity", 2, episode_len=9) as env:
+            env = gym3x.TrajectoryRecorderWrapper(env, {str(tmp_path)!r}, format="npz")
+            for _ in range(4):
+                env.act([0, 0])
+            {ending if hasattr(os, "fork") or "fork" not in ending else "pass"}
+    """
+    python(script, check=False)
+    assert [len(gym3x.load_trajectory(path)["act"]) for path in tmp_path.iterdir()] == [4, 4]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fills the disk by a limit on file sizes")
+@pytest.mark.parametrize("full_at", [range(3, 5), range(5, 6)])
+def test_a_video_that_lost_frames_is_not_named_as_finished(full_at, tmp_path):
+    python(f"""
+        import contextlib, resource, signal, gym3x
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+        game = gym3x.make("timing", episode_len=6)
+        with gym3x.VideoRecorderWrapper(game, {str(tmp_path)!r}, format="gif") as env:
+            for step in range(12):
+                resource.setrlimit(resource.RLIMIT_FSIZE, (1 if step in {full_at} else most, most))
+                with contextlib.suppress(OSError):
+                    env.act([0])
+    """)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["00000.unfinished.gif", "00001.gif"]

@@ -1,5 +1,7 @@
 """What each wrapper does, on scripted steps."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from support.envs import WalkEnv
@@ -8,7 +10,7 @@ from support.helpers import assert_same, play
 import gym3x
 from gym3x.system.spinning import spin
 from gym3x.testing import IdentityEnv, TimingEnv
-from gym3x.types import Discrete, Real, TensorType
+from gym3x.types import DictType, Discrete, Real, TensorType
 
 
 def script(env, actions):
@@ -152,3 +154,79 @@ def test_tensors_in_and_out():
     env.restart(env.observe()[2])
     assert gym3x.TorchWrapper(TimingEnv(), "meta").observe()[1].device.type == "meta"
     gym3x.TorchWrapper(IdentityEnv(TensorType(Real(), ()))).act(torch.ones(1, requires_grad=True))
+
+
+@pytest.mark.parametrize("bad", [np.inf, np.nan, 1e200])
+def test_a_wild_value_is_refused_before_any_statistics_change(bad):
+    class Glitch(gym3x.ObservationWrapper):
+        value = 0.0
+
+        def observation(self, ob):
+            ob["b"][1:2, 1] = self.value
+            return ob
+
+    row = TensorType(Real("float64"), (2,))
+    glitch = Glitch(gym3x.make("identity", 3, space=DictType(a=row, b=row)))
+    env = gym3x.NormalizeObservationWrapper(glitch)
+    action, before, glitch.value = (
+        gym3x.types_np.zeros(env.ac_space, (3,)),
+        env.get_statistics(),
+        bad,
+    )
+    with pytest.raises(ValueError, match=r"ob/b\[1\] of slot 1 is"):
+        env.act(action)
+    np.testing.assert_equal(env.get_statistics(), before)
+
+
+def test_a_wild_reward_is_refused_and_the_run_can_go_on():
+    class Glitch(gym3x.RewardWrapper):
+        extra = (0, np.nan)
+
+        def reward(self, rew):
+            return rew + self.extra
+
+    env = gym3x.NormalizeRewardWrapper(glitch := Glitch(gym3x.make("identity", 2, episode_len=9)))
+    with pytest.raises(ValueError, match="reward of slot 1 is nan"):
+        env.act([0, 0])
+    glitch.extra = 1
+    env.act([0, 0])
+    assert np.isfinite(env.observe()[0]).all()
+
+
+@pytest.mark.parametrize(("part", "value"), [("mean", np.nan), ("variance", -1), ("count", np.inf)])
+def test_impossible_statistics_are_refused(part, value):
+    env = gym3x.NormalizeRewardWrapper(gym3x.make("identity"))
+    with pytest.raises(ValueError, match=f"impossible return/{part}"):
+        env.set_statistics({**env.get_statistics(), f"return/{part}": np.array(value)})
+
+
+def test_any_damage_to_a_file_of_statistics_is_named_or_harmless(tmp_path):
+    env = gym3x.NormalizeRewardWrapper(gym3x.make("identity"))
+    env.act([0]), env.save(path := tmp_path / "saved.npz")
+    whole, before = path.read_bytes(), env.get_statistics()
+    for at in range(0, len(whole), 3):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 9]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            with contextlib.suppress(ValueError):
+                env.load(path)
+            np.testing.assert_equal(env.get_statistics(), before)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "stacked"),
+    [
+        ((4, 5, 26), -1, (4, 5, 52)),
+        ((4, 5, 26), 0, (8, 5, 26)),
+        ((9, 5, 26), None, (9, 5, 52)),
+        ((3, 64, 48), None, (6, 64, 48)),
+        ((4, 5, 26), None, None),
+    ],
+)
+def test_frames_are_joined_along_the_channels_or_refused(shape, axis, stacked):
+    env = gym3x.make("timing", ob_space=TensorType(Real(), shape))
+    if stacked:
+        assert gym3x.FrameStackWrapper(env, 2, axis).ob_space.shape == stacked
+        return
+    with pytest.raises(ValueError, match="channel_axis"):
+        gym3x.FrameStackWrapper(env, 2)
+    assert gym3x.FrameStackWrapper(gym3x.ChannelFirstWrapper(env), 2).ob_space.shape == (52, 4, 5)

@@ -14,7 +14,7 @@ from gym3x.adapters.alf.time_steps import (
     off_device,
     on_device,
 )
-from gym3x.adapters.base.driver import HoldingDriver
+from gym3x.adapters.base.driver import HoldingDriver, Seed
 from gym3x.adapters.base.pictures import first_picture
 from gym3x.adapters.base.values import from_gym_actions, map_space, to_gym_values
 from gym3x.core.infos import Columns
@@ -29,8 +29,7 @@ _VECTOR_KEY = "reward_vector"
 class ToTimeStepEnv:
     """ALF's batched environment interface, without ALF.
 
-    The step after LAST ignores that slot's action and gives FIRST. Inside, the slot plays a filler
-    action and is restarted, so the env must be able to restart, and recorders see that step.
+    The step after LAST ignores that slot's action and gives FIRST. The slot sits that step out.
 
     Args:
         env: an env that can restart.
@@ -101,8 +100,8 @@ class ToTimeStepEnv:
             env_info=self.env_info_spec(),
         )
 
-    def seed(self, seed: int | None) -> None:
-        """Seed the next `reset`."""
+    def seed(self, seed: Seed) -> None:
+        """Seed the next `reset`, with one number or with one for each slot."""
         self._driver.seed_next_reset(seed)
 
     def reset(self) -> TimeStep:
@@ -113,7 +112,7 @@ class ToTimeStepEnv:
             np.ones(num, np.float32),
             ob,
             types_np.zeros(self._driver.env.ac_space, (num,)),
-            self._driver.reset_columns() if self._info_spaces else {},
+            self._driver.first_columns() if self._info_spaces else {},
         )
 
     def step(self, action: Any) -> TimeStep:

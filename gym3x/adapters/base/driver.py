@@ -4,8 +4,8 @@
 shows the final observation instead, and holds the new episode back for a reset or the next step.
 """
 
-import inspect
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,36 +13,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.base.fillers import FillerActions, with_rows
 from gym3x.core.actions import action_checker
+from gym3x.core.bookkeeping import still_covers, without_asking_for_infos
 from gym3x.core.endings import Endings
-from gym3x.core.env import HOW_TO_RESTART, Env, chosen_slots
+from gym3x.core.env import HOW_TO_RESTART
 from gym3x.core.foreign import as_env
 from gym3x.core.infos import (
     Columns,
+    InfoRows,
     Infos,
     as_infos,
     columns_at,
-    mask_of,
     overlaid,
+    placed,
     select,
-    with_columns,
 )
 from gym3x.core.options import whole_number
-from gym3x.core.wrapper import Wrapper
+from gym3x.core.seeding import is_seed_list
+from gym3x.core.slots import NO_SLOTS, chosen_slots, mask_of
+from gym3x.core.wrapper import layers
 from gym3x.types import Tree
 from gym3x.types_np import Array
 
 TIME_LIMIT_KEY = "TimeLimit.truncated"
 STAND_IN_KEY = "final_ob_is_stand_in"
-NO_SLOTS = np.zeros(0, np.int64)
-# These never read an observation that they have handed out. Anybody else's env might.
-_GIVES_ARRAYS_AWAY = (
-    "gym3x.games.",
-    "gym3x.wrappers.",
-    "gym3x.selfplay.",
-    "gym3x.runners.pool.env",
-)
+Seed = int | Sequence[int | None] | None
+"""One for the batch, or a list with one for each slot or each world."""
 
 
 class CannotRestartError(NotImplementedError, ValueError):
@@ -70,12 +66,12 @@ class Transition:
 class Driver:
     """Resets and steps `env` for the adapter called `owner`, which its errors name."""
 
-    def __init__(self, env: Any, owner: str) -> None:
-        self.env, self._owner = as_env(env), owner
+    def __init__(self, env: Any, owner: str, reads_infos: bool = True) -> None:
+        self.env, self._owner, self._reads_infos = as_env(env), owner, reads_infos
         self.check_action = action_checker(self.env.ac_space, self.env.num)
         self._no_endings = Endings.none(self.env.ob_space)
         self._unseen = np.arange(self.env.num)  # slots whose episode the caller has not been shown
-        self._next_seed: int | None = None
+        self._next_seed: Any = None
 
     def require_restart(self, why: str) -> None:
         if not self.env.can_restart:
@@ -90,11 +86,11 @@ class Driver:
                 f"slots; for a batch, use {instead}"
             )
 
-    def seed_next_reset(self, seed: int | None) -> None:
+    def seed_next_reset(self, seed: Seed) -> None:
         """For the interfaces that seed in a call of its own."""
         self._next_seed = self._checked_seed(seed)
 
-    def reset(self, seed: int | None = None, slots: ArrayLike | None = None) -> Tree:
+    def reset(self, seed: Seed = None, slots: ArrayLike | None = None) -> Tree:
         """Bring these slots, or all, to the start of an episode. Returns every slot's observation.
 
         Without a seed, an episode that has begun but was never shown is handed over as it is.
@@ -106,8 +102,9 @@ class Driver:
         unseen = np.zeros(env.num, bool)
         unseen[self._unseen] = True
         is_ready = first & unseen if env.can_restart else first
-        stale = chosen[~is_ready[chosen]] if seed is None else chosen
-        if len(stale):
+        is_unseeded = np.equal(np.array(seed, object), None)  # type: ignore[call-overload]
+        is_ready = is_ready.reshape(-1, env.group_size) & is_unseeded.reshape(-1, 1)
+        if len(stale := chosen[~is_ready.ravel()[chosen]]):
             self.require_restart("was asked to reset it in the middle of an episode")
             env.restart(stale, seed)
             ob = env.observe()[1]
@@ -122,60 +119,82 @@ class Driver:
     def transition(self) -> Transition:
         """The result of the last `act`."""
         rew, ob, first = self.env.observe()
-        endings = self.env.get_endings() if np.count_nonzero(first) else self._no_endings
-        return Transition(rew, ob, endings)
+        if not np.count_nonzero(first):
+            return Transition(rew, ob, self._no_endings)
+        if self._reads_infos:
+            return Transition(rew, ob, self.env.get_endings())
+        with without_asking_for_infos():
+            return Transition(rew, ob, self.env.get_endings())
 
     def step(self, ac: Tree) -> Transition:
         self.act(ac)
         return self.transition()
 
-    def reset_columns(self) -> Columns:
-        """The infos after a reset, without those that still describe the episode before."""
-        has_ended = mask_of(self.env.get_endings().slots, self.env.num)
-        return select(self.env.get_info_columns(), ~has_ended)
-
-    def reset_infos(self) -> Infos:
-        return as_infos(self.reset_columns(), self.env.num)
+    def first_columns(self, endings: Endings | None = None) -> Columns:
+        """The infos of the episodes now in play, with nothing of those that have just ended."""
+        endings = self.env.get_endings() if endings is None else endings
+        return self._columns_with(endings.first_info, endings.slots)
 
     def step_columns(self, endings: Endings) -> Columns:
-        """The infos after a step, which say where the final observation is only a stand-in."""
-        columns = self.env.get_info_columns()
-        return overlaid(columns, _stand_ins(endings)) if endings else columns
+        """The infos of the episodes that took the step, with nothing of those that follow."""
+        return self._columns_with(final_infos(endings), endings.slots)
+
+    def first_infos(self) -> Infos:
+        return as_infos(self.first_columns(), self.env.num)
 
     def step_infos(self, endings: Endings) -> Infos:
-        infos = list(self.env.get_info())
-        return with_columns(infos, _stand_ins(endings)) if endings else infos
+        return as_infos(self.step_columns(endings), self.env.num)
 
     def done_infos(self, endings: Endings) -> Infos:
         """`step_infos` for a format with one `done`: endings say whether a time limit was why."""
         infos = self.step_infos(endings)
         for slot, truncated in zip(endings.slots.tolist(), endings.truncated.tolist()):
-            infos[slot] = {**infos[slot], TIME_LIMIT_KEY: truncated}
+            infos[slot][TIME_LIMIT_KEY] = truncated
         return infos
 
-    def _checked_seed(self, seed: int | None) -> int | None:
+    def _columns_with(self, infos: InfoRows, slots: Array) -> Columns:
+        """The env's infos, but for these slots, which have `infos` instead."""
+        columns = self.env.get_info_columns()
+        if not len(slots):
+            return columns
+        own = placed(infos.columns, slots)
+        hidden = {key for key, column in own.items() if len(column.slots) == len(slots)}
+        others = {key: column for key, column in columns.items() if key not in hidden}
+        rest = select(others, ~mask_of(slots, self.env.num))
+        return overlaid(
+            {k: rest.get(k, c) for k, c in columns.items() if k in rest or k in hidden}, own
+        )
+
+    def _checked_seed(self, seed: Any) -> Any:
+        """None, a number, or a list with one a world. A world takes its first slot's."""
         if seed is None:
             return None
-        self.require_restart("was asked to seed it; seed the env when you make it")
-        return whole_number("seed", seed)
+        if not is_seed_list(seed):
+            self.require_restart("was asked to seed it; seed the env when you make it")
+            return whole_number("seed", seed)
+        num, worlds = self.env.num, self.env.num // self.env.group_size
+        if len(seed) not in (num, worlds):
+            raise ValueError(f"seed must be one number or {num}, not {len(seed)}")
+        return [self._checked_seed(own) for own in seed[:: len(seed) // worlds]]
 
 
 class HoldingDriver(Driver):
-    """A driver whose ended slots wait, showing their final observations.
+    """A driver whose ended slots show their final observations until a reset or the next step.
 
-    An env cannot hold one slot still. So if the batch steps on, waiting slots play a filler action
-    and are then restarted, and that step shows their new episode with reward 0 and no ending.
+    They sit that step out, and it shows their new episode with reward 0 and no ending.
     """
 
-    def __init__(self, env: Any, owner: str) -> None:
-        super().__init__(env, owner)
+    def __init__(self, env: Any, owner: str, reads_infos: bool = True) -> None:
+        super().__init__(env, owner, reads_infos)
         self.waiting = NO_SLOTS
         """The slots that have ended and not yet been shown a new episode."""
         self._final_ob: Tree = None
-        self._fillers = FillerActions(self.env)
-        self._may_edit = _gives_arrays_away(self.env)
+        self._may_edit = all(
+            still_covers(layer, "gives_arrays_away", "observe", "act") and layer.gives_arrays_away
+            for layer in map(as_env, layers(self.env))
+        )
 
-    def reset(self, seed: int | None = None, slots: ArrayLike | None = None) -> Tree:
+    def reset(self, seed: Seed = None, slots: ArrayLike | None = None) -> Tree:
         ob = super().reset(seed, slots)
         if not (len(self._unseen) and len(self.waiting)):
             self.waiting = NO_SLOTS
@@ -184,11 +203,7 @@ class HoldingDriver(Driver):
         return self._hold(ob, self.waiting[left], types_np.take(self._final_ob, left))
 
     def act(self, ac: Tree) -> None:
-        if not len(self.waiting):
-            super().act(ac)
-            return
-        self.env.act(self._fillers.put(self.check_action(ac), self.waiting))
-        self.env.restart(self.waiting)
+        self.env._act_except(self.check_action(ac), self.waiting)
         self.waiting = self._unseen = NO_SLOTS
 
     def transition(self) -> Transition:
@@ -201,20 +216,15 @@ class HoldingDriver(Driver):
         self.waiting = self._unseen = slots
         self._final_ob = final_ob
         if not self._may_edit:
-            return with_rows(ob, slots, final_ob)
+            return types_np.with_rows(ob, slots, final_ob)
         types_np.put(ob, slots, final_ob)
         return ob
 
 
-def _gives_arrays_away(env: Env) -> bool:
-    if not (type(env).__module__.startswith(_GIVES_ARRAYS_AWAY) and inspect.ismethod(env.observe)):
-        return False
-    return not isinstance(env, Wrapper) or _gives_arrays_away(env.env)
-
-
-def _stand_ins(endings: Endings) -> Columns:
-    slots = endings.slots[~endings.known]
-    return columns_at(slots, **{STAND_IN_KEY: [True] * len(slots)})
+def final_infos(endings: Endings) -> InfoRows:
+    """The ended episodes' own, which also say where the final observation is only a stand-in."""
+    rows = np.flatnonzero(~endings.known)
+    return endings.final_info.adding(columns_at(rows, **{STAND_IN_KEY: [True] * len(rows)}))
 
 
 def warn_of_options(options: Any) -> None:

@@ -3,13 +3,13 @@
 from typing import Any
 
 from gym3x import types_np
-from gym3x.adapters.base.driver import HoldingDriver, Transition
+from gym3x.adapters.base.driver import HoldingDriver, Seed, Transition
 from gym3x.adapters.base.values import from_gym_actions, to_gym_rows
 from gym3x.types import Tree
 
 
 class OneSlot:
-    """Drives an env with `num == 1`. It never needs a filler step, so the env need not restart."""
+    """Drives an env with `num == 1`. No slot ever waits, so the env need not restart."""
 
     def __init__(self, env: Any, owner: str, for_batches: str) -> None:
         self.driver = HoldingDriver(env, owner)
@@ -23,7 +23,7 @@ class OneSlot:
         """Whether `reset` must come before the next `step`."""
         return len(self.driver.waiting) > 0
 
-    def reset(self, seed: int | None = None) -> Any:
+    def reset(self, seed: Seed = None) -> Any:
         return self._value(self.driver.reset(seed))
 
     def step(self, action: Any) -> tuple[Any, float, Transition]:

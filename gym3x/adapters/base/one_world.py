@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.base.fillers import choice_count
-from gym3x.adapters.base.outside_env import OutsideEnv, own_infos, same_for_all
+from gym3x.adapters.base.outside_env import OutsideEnv, as_rewards, own_infos, same_for_all
 from gym3x.adapters.base.padding import common_space, crop_action, pad
 from gym3x.adapters.base.values import from_gym_values, stack_rows, to_gym_rows
+from gym3x.core.actions import choice_count
 from gym3x.core.endings import Endings
-from gym3x.core.env import chosen_slots
 from gym3x.core.options import whole_number
+from gym3x.core.slots import chosen_slots
 from gym3x.types import DictType, Integer, TensorType, Tree, ValType
 from gym3x.types_np import nearest_zeros
 
@@ -40,6 +40,9 @@ class OneWorldEnv(OutsideEnv):
     agent lacks. A subclass gives `_reset_world` and `_step_world`.
     """
 
+    waits_natively = True
+    not_saved: tuple[str, ...] = ("_ac_spaces", "_common", "_padded", "_readers", "_writers")
+
     def __init__(
         self,
         world: Any,
@@ -49,7 +52,7 @@ class OneWorldEnv(OutsideEnv):
         teams: Sequence[int] | None,
     ) -> None:
         """`spaces` has each agent's space under "ob", and under "state" if there is one."""
-        self._world, self._ac_spaces = world, ac_spaces
+        self._ac_spaces = ac_spaces
         self._common = {key: common_space(own, key) for key, own in spaces.items()}
         self._padded = {key for key, own in spaces.items() if len(set(own)) > 1}
         self._readers = {key: [*map(from_gym_values, own)] for key, own in spaces.items()}
@@ -60,7 +63,7 @@ class OneWorldEnv(OutsideEnv):
         self._mask_size = choice_count(ac_space) if has_masks else None
         if self._mask_size:
             parts["action_mask"] = TensorType(Integer("bool"), (self._mask_size,))
-        super().__init__(DictType(parts), ac_space, len(ac_spaces))
+        super().__init__(world, DictType(parts), ac_space, len(ac_spaces))
         self.group_size = self.num
         if teams is not None:
             if len(teams) != self.num:
@@ -77,32 +80,35 @@ class OneWorldEnv(OutsideEnv):
 
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
+        if self.waiting is not None:
+            self._show_restart(self.waiting, self._ob, self._infos)
+            return
         actions = [
             write(stack_rows(space, [crop_action(space, types_np.take(ac, agent))]))[0]
             for agent, (space, write) in enumerate(zip(self._ac_spaces, self._writers))
         ]
         views, is_over = self._step_world(actions)
         ob, infos, endings = self._pack(views), [view.info for view in views], self._no_endings
-        rew = [view.rew for view in views]
+        rew = as_rewards([view.rew for view in views])
         if is_over:
-            endings = Endings.of(range(self.num), ob, [view.truncated for view in views])
-            last_infos, start = own_infos(infos), self._reset_world(None)
-            ob = self._pack(start)
-            infos = [{**view.info, **last} for view, last in zip(start, last_infos)]
+            final = ob, [view.truncated for view in views], True, np.nan, own_infos(infos)
+            start = self._reset_world(None)
+            ob, infos = self._pack(start), [view.info for view in start]
+            endings = Endings.of(range(self.num), *final, own_infos(infos))
         self._show_step(rew, ob, infos, endings)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         if len(chosen_slots(self, slots)):
             self._show_start(self._reset_world(seed))
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> list[Any]:
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> list[Any]:
         """Call the world's method once. Every slot gets its result."""
         one_args, one_kwargs = same_for_all(method, args, kwargs)
-        return [getattr(self._world, method)(*one_args, **one_kwargs)] * self.num
+        return [getattr(self._outside, method)(*one_args, **one_kwargs)] * self.num
 
     def close(self) -> None:
-        if hasattr(self._world, "close"):
-            self._world.close()
+        if hasattr(self._outside, "close"):
+            self._outside.close()
 
     def _show_start(self, views: list[AgentView]) -> None:
         self._show_restart(np.arange(self.num), self._pack(views), [view.info for view in views])

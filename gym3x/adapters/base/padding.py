@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.adapters.base.fillers import choice_count
+from gym3x.core.actions import choice_count
 from gym3x.types import (
     DictType,
     Real,

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import gymnasium
@@ -14,6 +14,7 @@ import gymnasium
 from gym3x.adapters.gym.gym_batch import GymBatch
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number
+from gym3x.core.seeding import is_seed_list, world_seed
 from gym3x.runners.pool.env import PoolEnv
 from gym3x.runners.split import even_shares
 from gym3x.system.cores import usable_cores
@@ -45,18 +46,24 @@ def vectorize_gym(
     env_kwargs: Mapping[str, Any] | None = None,
     use_subproc: bool = True,
     render_mode: str | None = None,
-    seed: int | None = None,
+    seed: int | Sequence[int | None] | None = None,
     workers: int | None = None,
     timeout: float | None = None,
 ) -> Env:
     """`num` envs from `env_fn(**env_kwargs)`, by default `gymnasium.make`, as one batch.
 
-    Slot i is seeded with `seed + i`. The envs are shared among `workers` processes, by default one
-    a usable core; `use_subproc=False` or `workers=0` keeps them in this one. Results are the same
-    either way. `timeout` is as in `PoolEnv`.
+    Slot i is seeded with `world_seed(seed, i)`, or with its own entry in a list. The envs are
+    shared among `workers` processes, by default one a usable core; `use_subproc=False` or
+    `workers=0` keeps them in this one. Results are the same either way. `timeout` is as in
+    `PoolEnv`.
     """
     num, env_kwargs = whole_number("num", num, least=1), dict(env_kwargs or {})
-    seed = None if seed is None else whole_number("seed", seed)
+    if is_seed_list(seed):
+        seeds = [own if own is None else whole_number("seed", own) for own in cast(Any, seed)]
+    else:
+        seeds = [None if seed is None else world_seed(cast(int, seed), n) for n in range(num)]
+    if len(seeds) != num:
+        raise ValueError(f"seed must be one number or {num}, not {len(seeds)}")
     workers = min(num, usable_cores() if workers is None else whole_number("workers", workers))
     if env_fn is None:
         if "id" not in env_kwargs:
@@ -68,10 +75,12 @@ def vectorize_gym(
         raise TypeError(f"env_fn must be a function, not {env_fn!r}; for an id, use make('gym/ID')")
     make_one = functools.partial(env_fn, **env_kwargs)
     if not (use_subproc and workers):
-        return _make_batch(make_one, render_mode, seed, range(num))
+        return _make_batch(make_one, render_mode, seeds)
     registered = _pickle_registry()
     env_fns = [
-        functools.partial(_make_batch, make_one, render_mode, seed, share, registered)
+        functools.partial(
+            _make_batch, make_one, render_mode, seeds[share.start : share.stop], registered
+        )
         for share in even_shares(num, workers)
     ]
     return PoolEnv(env_fns, workers, timeout)
@@ -98,8 +107,7 @@ def make_gym(
 def _make_batch(
     make_one: Callable[[], Any],
     render_mode: str | None,
-    seed: int | None,
-    slots: range,
+    seeds: list[int | None],
     registered: tuple[bytes, ...] = (),
 ) -> GymBatch:
     for pickled in registered:
@@ -108,10 +116,10 @@ def _make_batch(
             gymnasium.registry.setdefault(spec.id, spec)
     with ExitStack() as on_failure:
         envs = []
-        for _ in slots:
+        for _ in seeds:
             envs.append(make_one())
             on_failure.callback(getattr(envs[-1], "close", lambda: None))
-        batch = GymBatch(envs, render_mode, None if seed is None else seed + slots.start)
+        batch = GymBatch(envs, render_mode, seeds)
         on_failure.pop_all()
     return batch
 

@@ -14,20 +14,22 @@ from gymnasium.vector import (
 from numpy.typing import ArrayLike
 
 from gym3x import types_np
-from gym3x.adapters.base.fillers import with_rows
-from gym3x.adapters.base.outside_env import OutsideEnv, own_infos, same_for_all
+from gym3x.adapters.base.outside_env import OutsideEnv, as_rewards, own_infos, same_for_all
 from gym3x.adapters.base.values import to_gym_values
 from gym3x.adapters.gym.to_gymnasium_vector import ToGymnasiumVectorEnv, as_autoreset_mode
 from gym3x.adapters.gym.vector_infos import split_infos
 from gym3x.adapters.gymnasium_spaces import from_gym_space
 from gym3x.core.endings import Endings
-from gym3x.core.env import chosen_slots
 from gym3x.core.foreign import as_env
-from gym3x.core.infos import Infos, mask_of
+from gym3x.core.frames import as_picture
+from gym3x.core.infos import Infos
 from gym3x.core.options import whole_number
+from gym3x.core.seeding import world_seed
+from gym3x.core.slots import chosen_slots, mask_of
 from gym3x.types import Tree
-from gym3x.types_np import Array
+from gym3x.types_np import Array, with_rows
 
+_STOCK = (SyncVectorEnv, AsyncVectorEnv)
 # Wrappers with a reset of their own, RecordEpisodeStatistics included, clear every sub-env's state.
 _RESETS_THAT_KEEP_A_MASK = (VectorWrapper.reset, VectorObservationWrapper.reset)
 
@@ -45,12 +47,15 @@ class FromGymnasiumVectorEnv(OutsideEnv):
     3
     """
 
+    not_saved = ("vector_env",)
+
     def __init__(
         self, vector_env: Any, seed: int | None = None, filler_steps: bool = False
     ) -> None:
         if not isinstance(vector_env, VectorEnv):
             raise TypeError(f"expected a gymnasium.vector.VectorEnv, not {vector_env!r}")
         super().__init__(
+            vector_env,
             from_gym_space(vector_env.single_observation_space),
             from_gym_space(vector_env.single_action_space),
             vector_env.num_envs,
@@ -59,8 +64,10 @@ class FromGymnasiumVectorEnv(OutsideEnv):
         if isinstance(ours := vector_env.unwrapped, ToGymnasiumVectorEnv):
             source = as_env(ours.env)  # its worlds can only be reset whole
             self.group_size, self.teams = source.group_size, source.teams
-        mode = as_autoreset_mode(vector_env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        mode = _mode_of(vector_env)
         self._obstacle = None if self.num == 1 else _ignores_masks(vector_env, mode)
+        if _resets_twice(vector_env.unwrapped, mode):
+            self._obstacle = "an AsyncVectorEnv with shared_memory=False"
         self.can_restart = self._obstacle is None
         self._is_same_step = mode is AutoresetMode.SAME_STEP
         self._ends_late = not (self._is_same_step or self.can_restart)
@@ -72,35 +79,34 @@ class FromGymnasiumVectorEnv(OutsideEnv):
             )
         self._to_outside = to_gym_values(self.ac_space)
         self._due = self._no_endings  # the late endings that the next step will show
-        self._due_infos: Infos = []
-        self._restart(np.arange(self.num), seed)
+        self._restart(np.arange(self.num), None if seed is None else whole_number("seed", seed))
 
     def act(self, ac: Tree) -> None:
         ac = self._to_outside(types_np.copy(self._check_action(ac)))
         obs, rew, terminated, truncated, joined = self.vector_env.step(ac)
-        rew, terminated = np.array(rew), np.asarray(terminated, bool)
+        rew, terminated = as_rewards(rew), np.asarray(terminated, bool)
         ob, infos = self._read_batch(obs), self._split(joined)
         slots = np.flatnonzero(terminated | np.asarray(truncated, bool))
-        endings, last_infos = self._no_endings, []
+        endings = self._no_endings
         if len(slots):
             ended = [infos[slot] for slot in slots.tolist()]
             if self._is_same_step:
                 final_ob = self._read_rows([info.pop("final_obs") for info in ended])
-                last_infos = [info.pop("final_info", {}) for info in ended]
+                ended = [info.pop("final_info", {}) for info in ended]
             else:
-                final_ob, last_infos = types_np.take(ob, slots), own_infos(ended)
-            endings = Endings.of(slots, final_ob, truncated=~terminated[slots])
+                final_ob = types_np.take(ob, slots)
+            endings = Endings.of(slots, final_ob, ~terminated[slots], final_info=own_infos(ended))
         if self._ends_late:
             endings, self._due = self._due, endings
-            last_infos, self._due_infos = self._due_infos, last_infos
         elif endings and not self._is_same_step:
             infos = own_infos(infos)
             new_ob, new_infos = self._reset(slots, None)
             ob = with_rows(ob, slots, types_np.take(new_ob, slots))
             for slot in slots.tolist():
                 infos[slot] = new_infos[slot]
-        for slot, last_info in zip(endings.slots.tolist(), last_infos):
-            infos[slot] = {**infos[slot], **last_info}
+        if endings:
+            first_infos = own_infos([infos[slot] for slot in endings.slots.tolist()])
+            endings = endings.with_infos(endings.final_info, first_infos)
         self._show_step(rew, ob, infos, endings)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
@@ -112,30 +118,34 @@ class FromGymnasiumVectorEnv(OutsideEnv):
         if len(chosen := chosen_slots(self, slots)):
             self._restart(chosen, seed)
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
         inner = self.vector_env.unwrapped
         if isinstance(inner, ToGymnasiumVectorEnv):
             return inner.env.callmethod(method, *args, **kwargs)
         # Ask first, because an error in a worker shuts an AsyncVectorEnv down.
-        is_stock = isinstance(inner, (SyncVectorEnv, AsyncVectorEnv))
+        is_stock = isinstance(inner, _STOCK)
         if not (is_stock and all(inner.call("has_wrapper_attr", method))):  # type: ignore[attr-defined]
-            raise AttributeError(f"the sub-envs of {inner!r} offer no method {method!r}")
+            raise AttributeError(
+                f"the sub-envs of {inner!r} offer no method {method!r}", name=method
+            )
         one_args, one_kwargs = same_for_all(method, args, kwargs)
         return list(inner.call(method, *one_args, **one_kwargs))  # type: ignore[attr-defined]
 
     def render(self, slot: int = 0) -> Array:
         slot = whole_number("slot", slot, 0, self.num - 1)
         frames = self.vector_env.render() if self.vector_env.render_mode == "rgb_array" else None
-        return super().render(slot) if frames is None else np.array(frames[slot])
+        return super().render(slot) if frames is None else as_picture(frames[slot], "a frame")
 
     def close(self) -> None:
         self.vector_env.close()
 
     def _restart(self, slots: Array, seed: int | None) -> None:
-        seed = None if seed is None else whole_number("seed", seed)
-        self._show_restart(slots, *self._reset(slots, seed))
+        seeds: Any = seed  # a native vector env takes one number, and derives the rest its own way
+        if seed is not None and isinstance(self.vector_env.unwrapped, _STOCK):
+            seeds = [world_seed(seed, slot) for slot in range(self.num)]
+        self._show_restart(slots, *self._reset(slots, seeds))
 
-    def _reset(self, slots: Array, seed: int | None) -> tuple[Tree, Infos]:
+    def _reset(self, slots: Array, seed: Any) -> tuple[Tree, Infos]:
         options = None if len(slots) == self.num else {"reset_mask": mask_of(slots, self.num)}
         obs, joined = self.vector_env.reset(seed=seed, options=options)
         return self._read_batch(obs), self._split(joined)
@@ -146,11 +156,24 @@ class FromGymnasiumVectorEnv(OutsideEnv):
         return split_infos(joined, self.num)
 
 
+def _mode_of(vector_env: Any) -> AutoresetMode:
+    # Before Gymnasium 1.4 the stock ones share their sub-envs' metadata, which the next overwrites.
+    if isinstance(vector_env.unwrapped, _STOCK):
+        return as_autoreset_mode(vector_env.unwrapped.autoreset_mode)
+    return as_autoreset_mode(vector_env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+
+
+def _resets_twice(inner: Any, mode: AutoresetMode) -> bool:
+    """Its workers forget that an ended sub-env has been reset, and do it again at the next step."""
+    is_piped = isinstance(inner, AsyncVectorEnv) and not inner.shared_memory
+    return is_piped and mode is AutoresetMode.NEXT_STEP
+
+
 def _ignores_masks(layer: Any, mode: AutoresetMode) -> str | None:
     """The name of a layer that cannot be trusted with a `reset_mask`, if there is one."""
     if mode is AutoresetMode.DISABLED:  # whose whole contract is to honour it
         return None
     while isinstance(layer, VectorWrapper) and type(layer).reset in _RESETS_THAT_KEEP_A_MASK:
         layer = layer.env
-    is_known = isinstance(layer, (SyncVectorEnv, AsyncVectorEnv, ToGymnasiumVectorEnv))
+    is_known = isinstance(layer, (*_STOCK, ToGymnasiumVectorEnv))
     return None if is_known else type(layer).__name__

@@ -37,7 +37,7 @@ class ToGymnasiumEnv(gymnasium.Env[Any, Any]):
         warn_of_options(options)
         ob = self._slot.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
-        return ob, self._slot.driver.reset_infos()[0]
+        return ob, self._slot.driver.first_infos()[0]
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._slot.has_ended:

@@ -8,16 +8,15 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gym3x.adapters.base.driver import Driver, HoldingDriver, warn_of_options
+from gym3x.adapters.base.driver import Driver, HoldingDriver, final_infos, warn_of_options
 from gym3x.adapters.base.pictures import checked_render_mode, pictures, render_metadata
 from gym3x.adapters.base.values import from_gym_actions, to_gym_rows, to_gym_values
 from gym3x.adapters.gym.vector_infos import join_infos, object_column
 from gym3x.adapters.gymnasium_spaces import to_gym_space
 from gym3x.core.endings import Endings
-from gym3x.core.env import chosen_slots
-from gym3x.core.infos import mask_of, select
-from gym3x.core.options import one_of, whole_number
-from gym3x.types import Tree
+from gym3x.core.infos import placed, select
+from gym3x.core.options import one_of
+from gym3x.core.slots import mask_of
 from gym3x.types_np import Array
 
 
@@ -26,8 +25,7 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
 
     Args:
         env: any env for `SAME_STEP`; one that can restart for the other modes.
-        autoreset_mode: an `AutoresetMode`, or its name. In `NEXT_STEP`, an ended slot plays one
-            filler action and is then restarted, and recorders inside the adapter see that step.
+        autoreset_mode: an `AutoresetMode`, or its name.
         infos: False never asks the env for infos. `SAME_STEP` still gives `final_obs`.
         render_mode: "rgb_array" or None.
 
@@ -52,7 +50,9 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
         self._is_same_step = mode is AutoresetMode.SAME_STEP
         self._needs_resets = mode is AutoresetMode.DISABLED
         self._gives_infos = infos
-        self._driver = (Driver if self._is_same_step else HoldingDriver)(env, type(self).__name__)
+        self._driver = (Driver if self._is_same_step else HoldingDriver)(
+            env, type(self).__name__, infos
+        )
         if not self._is_same_step:
             self._driver.require_restart(f"needs that for {mode.name}; SAME_STEP does not")
 
@@ -73,19 +73,18 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Reset every slot, or the whole worlds in `options["reset_mask"]`.
 
-        World i is seeded with `seed + i`, or with its first slot's entry in a list of seeds.
+        World i is seeded with `world_seed(seed, i)`, or with its first slot's entry in a list of
+        seeds.
         """
         options = dict(options or {})
         mask = self._checked_mask(options.pop("reset_mask", None))
         warn_of_options(options)
-        if isinstance(seed, (Sequence, np.ndarray)):
-            ob = self._reset_each_world(seed, mask)
-        else:
-            ob = self._driver.reset(seed, mask)
+        ob = self._driver.reset(seed, mask)
+        if not isinstance(seed, (Sequence, np.ndarray)):
             super().reset(seed=None if seed is None else int(seed))
         if not self._gives_infos:
             return self._values(ob), {}
-        columns = self._driver.reset_columns()
+        columns = self._driver.first_columns()
         if mask is not None:
             columns = select(columns, mask)
         return self._values(ob), join_infos(columns, self.num_envs)
@@ -113,16 +112,20 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
         self._driver.env.close()
 
     def _step_infos(self, endings: Endings) -> dict[str, Any]:
-        num = self.num_envs
-        columns = self._driver.step_columns(endings) if self._gives_infos else {}
+        driver, num, slots = self._driver, self.num_envs, endings.slots
         if not (self._is_same_step and endings):
-            return join_infos(columns, num)
-        has_ended = mask_of(endings.slots, num)
+            return join_infos(driver.step_columns(endings), num) if self._gives_infos else {}
+        first, final, has_ended = {}, {}, mask_of(slots, num)
+        if self._gives_infos:
+            first, final = (
+                driver.first_columns(endings),
+                placed(final_infos(endings).columns, slots),
+            )
         return {
-            **join_infos(select(columns, ~has_ended), num),
-            "final_obs": object_column(self._rows(endings.final_ob), endings.slots, num),
+            **join_infos(first, num),
+            "final_obs": object_column(self._rows(endings.final_ob), slots, num),
             "_final_obs": has_ended,
-            "final_info": join_infos(select(columns, has_ended), num),
+            "final_info": join_infos(final, num),
             "_final_info": has_ended.copy(),
         }
 
@@ -133,17 +136,6 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
         if array.dtype != bool or array.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} bools, not {mask!r}")
         return array
-
-    def _reset_each_world(self, seeds: Sequence[int | None] | Array, mask: Array | None) -> Tree:
-        if len(seeds) != self.num_envs:
-            raise ValueError(f"seed must be one number or {self.num_envs}, not {len(seeds)}")
-        env = self._driver.env
-        for slots in chosen_slots(env, mask).reshape(-1, env.group_size).tolist():
-            seed, world = seeds[slots[0]], slots[0] // env.group_size
-            if seed is not None:  # restart adds the world's number, and streams wrap at 2**64
-                seed = (whole_number("seed", seed) - world) % 2**64
-            self._driver.reset(seed, slots)
-        return self._driver.reset(slots=[])
 
 
 def as_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.core.infos import Column, Columns, as_columns, mask_of
+from gym3x.core.infos import Column, Columns, as_columns
+from gym3x.core.slots import mask_of
 from gym3x.types_np import Array
 
 _NUMBERS = (bool, int, float, np.number, np.bool_)

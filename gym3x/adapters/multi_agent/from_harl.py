@@ -1,5 +1,6 @@
 """An env in HARL's six-tuple style as a gym3x env."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from gym3x.adapters.base.one_world import AgentView, OneWorldEnv
 from gym3x.adapters.gymnasium_spaces import from_gym_space
+from gym3x.core.frames import as_picture
 from gym3x.core.options import whole_number
 from gym3x.types import Real, TensorType, ValType
 from gym3x.types_np import Array
@@ -27,10 +29,21 @@ class FromHarlEnv(OneWorldEnv):
         teams: each agent's team. By default they share one.
     """
 
+    state_is_sided = True  # a HARL game gives each agent its own
+    not_saved = ("harl_env",)
+
     def __init__(
         self, harl_env: Any, seed: int | None = None, teams: Sequence[int] | None = None
     ) -> None:
-        if hasattr(harl_env, "num_envs") or not all(hasattr(harl_env, name) for name in _SPACES):
+        def has_spaces() -> bool:
+            return all(hasattr(harl_env, name) for name in _SPACES)
+
+        is_one_game = not hasattr(harl_env, "num_envs")
+        if is_one_game and hasattr(harl_env, "seed") and not (seed is None and has_spaces()):
+            # SMACv2 builds its game, and so its spaces, only when it is seeded.
+            harl_env.seed(secrets.randbits(31) if seed is None else whole_number("seed", seed))
+            seed = None
+        if not (is_one_game and has_spaces()):
             raise TypeError(f"expected one HARL game, with {', '.join(_SPACES)}, not {harl_env!r}")
         self.harl_env = harl_env
         obs, states, actions = ([*map(_read_space, getattr(harl_env, name))] for name in _SPACES)
@@ -46,7 +59,7 @@ class FromHarlEnv(OneWorldEnv):
             raise NotImplementedError(f'{self.harl_env!r} has no render("rgb_array")') from error
         if frame is None:
             raise NotImplementedError(f"{self.harl_env!r} rendered no picture")
-        return np.array(frame)
+        return as_picture(frame, "the frame")
 
     def _reset_world(self, seed: int | None) -> list[AgentView]:
         if seed is not None:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from gym3x.adapters.base.driver import TIME_LIMIT_KEY
-from gym3x.adapters.base.fillers import choice_count
 from gym3x.adapters.base.one_world import AgentView, OneWorldEnv
 from gym3x.adapters.gymnasium_spaces import from_gym_space
+from gym3x.core.actions import choice_count
+from gym3x.core.frames import as_picture
 from gym3x.core.options import whole_number
 from gym3x.types import DictType
 from gym3x.types_np import Array
@@ -26,6 +25,10 @@ class FromPettingZooEnv(OneWorldEnv):
         seed: seeds the first episode.
         teams: each agent's team. By default they share one.
     """
+
+    agent_names: list[Any]
+    pays_agents_that_are_out = False
+    not_saved = ("parallel_env",)
 
     def __init__(
         self, parallel_env: Any, seed: int | None = None, teams: Sequence[int] | None = None
@@ -52,7 +55,7 @@ class FromPettingZooEnv(OneWorldEnv):
         whole_number("slot", slot, 0, self.num - 1)
         if getattr(self.parallel_env, "render_mode", None) != "rgb_array":
             raise NotImplementedError('make the PettingZoo env with render_mode="rgb_array"')
-        return np.array(self.parallel_env.render())
+        return as_picture(self.parallel_env.render(), "the frame")
 
     def _reset_world(self, seed: int | None) -> list[AgentView]:
         seed = None if seed is None else whole_number("seed", seed)

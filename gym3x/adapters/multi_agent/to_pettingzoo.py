@@ -10,11 +10,12 @@ from gymnasium.error import ResetNeeded
 
 from gym3x import types_np
 from gym3x.adapters.base.agent_extras import split_extras
+from gym3x.adapters.base.attributes import innermost_attribute
 from gym3x.adapters.base.driver import TIME_LIMIT_KEY, HoldingDriver
-from gym3x.adapters.base.fillers import FillerActions, choice_count
 from gym3x.adapters.base.pictures import checked_render_mode, first_picture, render_metadata
 from gym3x.adapters.base.values import from_gym_actions, stack_rows, to_gym_rows
 from gym3x.adapters.gymnasium_spaces import to_gym_space
+from gym3x.core.actions import choice_count, idle_actions
 from gym3x.core.wrapper import unwrap
 from gym3x.system.extras import needs_extra
 from gym3x.types import Tree
@@ -30,14 +31,14 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
     """An env of one world, as a `ParallelEnv` with one agent a slot.
 
     With an `action_mask`, observations are dicts of `observation` and `action_mask`. A `state` is
-    served by `state()`. An agent leaves when it is no longer `alive`, and then plays a filler.
+    served by `state()`.
 
     Args:
         env: an env with `num == group_size`.
         render_mode: "rgb_array" or None.
         agent_names: the default is the env's own `agent_names`, or "agent_0", "agent_1", ...
-        agents_leave: False keeps every agent until the episode ends. Use it if agents come back
-            to life, which PettingZoo forbids, or are paid while they are out.
+        agents_leave: whether an agent leaves when it is no longer `alive`. PettingZoo cannot pay it
+            after that, so by default it stays, unless the env never pays such agents.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         env: Any,
         render_mode: str | None = None,
         agent_names: Sequence[Any] | None = None,
-        agents_leave: bool = True,
+        agents_leave: bool | None = None,
     ) -> None:
         self.env = env
         self._driver = HoldingDriver(env, "ToPettingZooEnv")
@@ -56,8 +57,9 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
                 f"but {inner!r} has {inner.num} slots"
             )
         if agent_names is None:
-            numbered = [f"agent_{slot}" for slot in range(inner.num)]
-            agent_names = getattr(unwrap(env), "agent_names", numbered)
+            agent_names = innermost_attribute(inner, "agent_names")
+            if agent_names is None or len(agent_names) != inner.num:
+                agent_names = [f"agent_{slot}" for slot in range(inner.num)]
         self.possible_agents = names = list(agent_names)
         if not len(names) == len(set(names)) == inner.num:
             raise ValueError(f"agent_names must be {inner.num} different names, not {names}")
@@ -77,7 +79,9 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
             self.state_space = to_gym_space(extras["state"])
             self._state_rows = to_gym_rows(extras["state"])
         self._rows, self._read_action = to_gym_rows(main), from_gym_actions(inner.ac_space)
-        self._zero, self._fillers = nearest_zeros(inner.ac_space, ()), FillerActions(inner)
+        self._zero = nearest_zeros(inner.ac_space, ())
+        if agents_leave is None:
+            agents_leave = not innermost_attribute(inner, "pays_agents_that_are_out")
         self._agents_leave = agents_leave
         self._playing, self._has_left = np.zeros((2, inner.num), bool)
         self._ob = inner.observe()[1]
@@ -94,7 +98,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         self._ob = self._driver.reset(seed)
         self._has_left[:] = False
         self._set_playing(playing := self._alive())
-        infos = self._driver.reset_infos()
+        infos = self._driver.first_infos()
         return self._by_agent(self._observations(), playing), self._by_agent(infos, playing)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -143,8 +147,10 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
             for name, is_playing in zip(self.possible_agents, self._playing)
         ]
         batch = self._driver.check_action(stack_rows(self._driver.env.ac_space, rows))
-        absent = np.flatnonzero(~self._playing)
-        return self._fillers.put(batch, absent) if len(absent) else batch
+        if not len(absent := np.flatnonzero(~self._playing)):
+            return batch
+        idle = idle_actions(self._driver.env.ac_space, self._ob, absent)
+        return types_np.with_rows(batch, absent, idle)
 
     def _alive(self) -> Array:
         alive = split_extras(self._ob)[1].get("alive") if self._agents_leave else None

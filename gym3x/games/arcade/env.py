@@ -8,7 +8,7 @@ import numpy as np
 
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.infos import Column, Columns
+from gym3x.core.infos import Column, Columns, InfoRows, columns_at
 from gym3x.core.options import flag, one_of, whole_number
 from gym3x.games.arcade import options as checks
 from gym3x.games.arcade import staging
@@ -41,7 +41,7 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
         num: slots, up to 65,536.
         env_name: one of `GAMES`; several joined by commas, which the slots take in turn; or a
             `Game` of your own.
-        seed: slot i draws its levels from the stream `seed + i`. `rand_seed` is another name.
+        seed: slot i draws its levels by `world_seed(seed, i)`. `rand_seed` is another name.
         distribution_mode: "easy" or "hard"; for some games "extreme", "memory" or "exploration".
         num_levels: how many levels to draw from, beginning at `start_level`. 0 or None is all.
         use_sequential_levels: a win leads on to another level within the same episode.
@@ -56,6 +56,8 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
             Procgen's name for it.
         debug: ignored, as is `debug_mode`. They choose a build of Procgen.
     """
+
+    not_saved = ("games", "_mode", "_style", "_informs_pictures", "_shown")
 
     def __init__(
         self,
@@ -89,6 +91,11 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
         are_sequential = flag("use_sequential_levels", use_sequential_levels)
         given = locals()
         self._style = Style(*[flag(name, given[name]) for name in Style._fields])
+        self._options = {
+            "levels": tuple(levels),
+            "use_sequential_levels": are_sequential,
+            **self._style._asdict(),
+        }
         self._informs_pictures = flag("render_human", render_human)
         if render_mode is not None:
             self._informs_pictures = bool(one_of("render_mode", render_mode, ["rgb_array"]))
@@ -130,28 +137,40 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
             batch = self._game
             return batch.rew.copy(), batch.first.copy(), batch.slots["previous_won"].copy()
 
-    def get_endings(self) -> Endings:
-        with self._lock:
-            endings, slots = self._game.slots["ending"], self._game.first.nonzero()[0]
-            if not len(slots):
-                return Endings.none(self.ob_space)
-            slots = slots[endings[slots] != PLAYING]
-            frames = self._game.final_ob.reshape(self.num, *OB_SHAPE)[slots]
-            return Endings.of(slots, {"rgb": frames}, truncated=endings[slots] == TIMED_OUT)
+    def _read_endings(self) -> Endings:
+        endings, slots = self._game.slots["ending"], self._game.first.nonzero()[0]
+        slots = slots[endings[slots] != PLAYING]
+        frames = self._game.final_ob.reshape(self.num, *OB_SHAPE)[slots]
+        level, previous, won = (view[slots].astype(dtype) for _, view, dtype in self._shown)
+        pictures = {"rgb": [*map(self.render, slots)]} if self._informs_pictures else {}
 
-    def _info_columns(self) -> Columns:
-        with self._lock:
-            every = np.arange(self.num)
-            columns = {key: Column(every, view.astype(dtype)) for key, view, dtype in self._shown}
-            if self._informs_pictures:
-                columns["rgb"] = Column(every, list(map(self.render, range(self.num))))
-            return columns
+        def infos(level: Array, won: Array, **more: Any) -> InfoRows:
+            levels = {"level_seed": level, "prev_level_seed": level, "prev_level_complete": won}
+            return InfoRows(len(won), lambda: columns_at(np.arange(len(won)), **levels, **more))
+
+        return Endings.of(
+            slots,
+            {"rgb": frames},
+            truncated=endings[slots] == TIMED_OUT,
+            final_info=infos(previous, won),
+            first_info=infos(level, np.zeros_like(won), **pictures),
+        )
+
+    def _read_infos(self) -> Columns:
+        every = np.arange(self.num)
+        columns = {key: Column(every, view.astype(dtype)) for key, view, dtype in self._shown}
+        if self._informs_pictures:
+            columns["rgb"] = Column(every, list(map(self.render, range(self.num))))
+        return columns
 
     def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
         slots = self._game.slots
         if keys is not None:
             slots["key"][worlds], slots["draws"][worlds] = keys, 0
         slots["to_restart"][worlds] = True
+
+    def _mark_waiting(self, worlds: Array) -> None:
+        self._game.slots["waits"][worlds] = True
 
     def _make_savers(self) -> list[SlotSaver]:
         return [

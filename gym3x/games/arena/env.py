@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.actions import action_checker
+from gym3x.core.checkpoints import Progress
 from gym3x.core.endings import Endings
-from gym3x.core.infos import Columns, columns_at
+from gym3x.core.infos import Columns, InfoRows, columns_at
 from gym3x.core.options import flag, one_of, whole_number
 from gym3x.core.seeding import seed_or_random
 from gym3x.games.arena import layout, observations, saving, step
@@ -26,7 +27,7 @@ from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
 from gym3x.kit.env import GameEnv
-from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets, mark_restarts
+from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets, by_world, mark_restarts
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
@@ -56,7 +57,7 @@ class ArenaEnv(GameEnv):
         state: whether observations carry a `state`, for a centralised critic.
         ticks_per_step: ticks of 1/60 s that an action is held for, up to 60.
         max_steps: the longest episode.
-        seed: arena i draws from the stream `seed + i`. None is unpredictable.
+        seed: arena i is seeded with `world_seed(seed, i)`. None is unpredictable.
         threads: the default is the usable cores, or fewer for a small batch.
     """
 
@@ -65,7 +66,11 @@ class ArenaEnv(GameEnv):
     agent_names = tuple(f"{side}_{n}" for side in ("home", "away") for n in range(TEAM_SIZE))
     ob_names = observations.NAMES
     state_names = STATE_NAMES
-    always_allows_zero = True  # waiting is in every action mask
+    state_is_sided = True
+    not_saved = (
+        "n_arenas", "mask_names", "ticks_per_step", "max_steps", "steps_per_second", "_variant",
+        "_has_state", "_lineup", "_masks", "_states",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -91,6 +96,7 @@ class ArenaEnv(GameEnv):
         self.max_steps = whole_number("max_steps", max_steps, 1, MOST_STEPS)
         self.steps_per_second = SECOND / self.ticks_per_step
         """The pace of play in real time."""
+        self._options = {"ticks_per_step": self.ticks_per_step, "max_steps": self.max_steps}
         self._lineup = Lineup.checked(home_team, away_team, reward_function)
         seed = seed_or_random(seed)
 
@@ -156,18 +162,18 @@ class ArenaEnv(GameEnv):
             write_states(ob, parts["state"])
         return parts
 
-    def get_endings(self) -> Endings:
-        with self._lock:
-            if not np.count_nonzero(self._game.first):
-                return Endings.none(self.ob_space)
-            slots, ended = self._ended()
-            final_ob = self._game.final_ob.reshape(self.num, -1)[slots]
-            return Endings.of(
-                slots,
-                self._with_extras(final_ob, self._game.legal[step.FINAL, slots]),
-                truncated=(ended["cause"] == layout.TIME_LIMIT).repeat(UNITS),
-                outcome=_outcomes(ended),
-            )
+    def _read_endings(self) -> Endings:
+        slots, ended = self._ended()
+        final_ob = self._game.final_ob.reshape(self.num, -1)[slots]
+        return Endings.of(
+            slots,
+            self._with_extras(final_ob, self._game.legal[step.FINAL, slots]),
+            truncated=(ended["cause"] == layout.TIME_LIMIT).repeat(UNITS),
+            outcome=_outcomes(ended["home_outcome"]),
+            final_info=InfoRows(
+                len(slots), lambda: _describe_endings(np.arange(len(slots)), ended)
+            ),
+        )
 
     def _ended(self) -> tuple[Array, Array]:
         """The slots that the last step ended, and the ENDING of each of their arenas."""
@@ -176,12 +182,28 @@ class ArenaEnv(GameEnv):
         slots = (worlds[:, np.newaxis] * UNITS + np.arange(UNITS)).ravel()
         return slots, self._game.endings.take(worlds)
 
-    def _info_columns(self) -> Columns:
-        with self._lock:
-            return _describe_endings(*self._ended()) if np.count_nonzero(self._game.first) else {}
+    def _read_infos(self) -> Columns:
+        return _describe_endings(*self._ended()) if np.count_nonzero(self._game.first) else {}
 
     def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
         mark_restarts(self._game.arenas, worlds, keys)
+
+    def _mark_waiting(self, worlds: Array) -> None:
+        self._game.arenas["waiting"] = as_lane_sets(worlds, len(self._game.arenas))
+
+    def get_outcomes(self) -> Array:
+        with self._lock:
+            health = by_world(self._game.bodies["health"], self.n_arenas)
+        lead = health @ layout.FORWARD
+        return _outcomes(np.sign(lead).astype(int) * (abs(lead) > step.LEVEL)).astype(np.float32)
+
+    def get_progress(self) -> Progress:
+        return super().get_progress() | {"lineup": self._lineup.as_given()}
+
+    def set_progress(self, progress: Progress) -> None:
+        lineup = (rest := dict(progress)).pop("lineup")
+        super().set_progress(rest)
+        self._reconfigure(**lineup)
 
     def _make_savers(self) -> list[saving.ArenaSaver]:
         return [saving.ArenaSaver(self._game)]
@@ -258,9 +280,9 @@ def _count_arenas(num: int | None, n_arenas: int | None) -> int:
     return arenas
 
 
-def _outcomes(ended: Array) -> Array:
+def _outcomes(of_home: Array) -> Array:
     signs = layout.FORWARD[:UNITS].astype(int)  # floats would make a tie -0.0
-    return np.outer(ended["home_outcome"], signs).ravel().astype(np.float64)
+    return np.outer(of_home, signs).ravel().astype(np.float64)
 
 
 def _describe_endings(slots: Array, ended: Array) -> Columns:
@@ -271,7 +293,7 @@ def _describe_endings(slots: Array, ended: Array) -> Columns:
         slots,
         ended_by=[_CAUSES[cause] for cause in ended["cause"].repeat(UNITS).tolist()],
         episode_ticks=ended["ticks"].repeat(UNITS),
-        outcome=_outcomes(ended),
+        outcome=_outcomes(ended["home_outcome"]),
         total_reward=ended["rewards"].ravel(),
         team_reward=team_rewards.repeat(TEAM_SIZE),
         opponent_reward=team_rewards[:, ::-1].repeat(TEAM_SIZE),

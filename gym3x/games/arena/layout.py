@@ -71,7 +71,8 @@ BODY = block_record(
     ]
 )
 ARENA = block_record(
-    fields("f8", "tick") + fields("u8", "key draws"), "present", "first", "to_restart"
+    fields("f8", "tick") + fields("u8", "key draws draws_at_start"),
+    *("present", "first", "to_restart", "waiting"),
 )
 
 RECRUIT = record(

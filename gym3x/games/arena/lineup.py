@@ -41,6 +41,10 @@ class Lineup:
             MappingProxyType({**DEFAULT_REWARDS, **shared}),
         )
 
+    def as_given(self) -> dict[str, Any]:
+        """The arguments of `checked`, as plain dicts and lists."""
+        return {name: _plain(value) for name, value in vars(self).items()}
+
     def recruits(self, arenas: int) -> Array:
         """RECRUIT [slots]. Each team's list repeats across that side's units."""
         sides = []
@@ -54,6 +58,12 @@ class Lineup:
         colors = [_color(key, unit.get(key, usual)) for key, usual in zip(_COLOR_KEYS, team_colors)]
         weights = {**self.reward_function, **unit.get("rewardFunction", {})}
         return items, colors, [weights[key] for key in REWARD_KEYS]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items()}
+    return [*map(_plain, value)] if isinstance(value, tuple) else value
 
 
 def is_list(value: Any) -> bool:

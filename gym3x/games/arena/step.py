@@ -6,6 +6,8 @@ is a tie. At the time limit, the side with more hit points left wins.
 
 import math
 
+import numpy as np
+
 from gym3x.compiling.jit import Record, inlined, kernel
 from gym3x.games.arena import balance as b
 from gym3x.games.arena import combat, movement, rewards
@@ -45,7 +47,8 @@ from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 NOW, FINAL = 0, 1  # the rows of `Game.legal`
-_LEVEL = 1e-6  # hit points: a smaller lead is only rounding
+_DRAWS_A_START = np.uint64(UNITS * (3 + SLOTS))  # those of `_spawn` and `_equip`
+LEVEL = 1e-6  # hit points: a smaller lead is only rounding
 
 
 @kernel
@@ -62,17 +65,23 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
     arena, count = game.arenas[block], min(LANES, game.rules[0].arenas - block * LANES)
     _forget_results(game, block, arena.first if task & STEP else arena.to_restart)
     if task & STEP:
+        for lane in lanes(arena.waiting):
+            arena.draws_at_start[lane] = arena.draws[lane] - _DRAWS_A_START
         _play(game, block, count, out)
         arena.to_restart = _judge(game, block, count)
         rewards.settle(game, block, count)
         for lane in lanes(arena.to_restart):
             _record_statistics(game, block, lane)
+        # Vectors play every lane, so a waiting one is started again from the same draws.
+        for lane in lanes(arena.waiting):
+            arena.draws[lane] = arena.draws_at_start[lane]
     # One call of `observe` serves both views, since each call is compiled afresh.
     for view in (FINAL, NOW):
         if view == FINAL:
             chosen = arena.to_restart if task & STEP else 0
         else:
             shown = arena.to_restart if task & RESTART else arena.present
+            _forget_results(game, block, arena.waiting)
             _start_battles(game, block)
             chosen = shown if task & OBSERVE else 0
         if chosen:
@@ -119,7 +128,8 @@ def _judge(game: Game, block: int, count: int) -> int:
     over = home_lost | away_lost
     for at in packs(count):
         over |= lane_set(arena.tick[at] >= game.rules[0].max_ticks, at)
-    for lane in lanes(over & arena.present):
+    over &= arena.present & ~arena.waiting
+    for lane in lanes(over):
         ending = game.endings[block * LANES + lane]
         ending.hitpoints[HOME] = ending.hitpoints[AWAY] = 0.0
         for number in range(BODIES):
@@ -130,9 +140,9 @@ def _judge(game: Game, block: int, count: int) -> int:
             ending.home_outcome = (away_lost >> lane & 1) - (home_lost >> lane & 1)
         else:
             lead = ending.hitpoints[HOME] - ending.hitpoints[AWAY]
-            ending.cause, ending.home_outcome = TIME_LIMIT, int(lead > _LEVEL) - int(lead < -_LEVEL)
+            ending.cause, ending.home_outcome = TIME_LIMIT, int(lead > LEVEL) - int(lead < -LEVEL)
         rewards.pay_for_outcome(bodies, lane, ending.home_outcome)
-    return int(over & arena.present)
+    return int(over)
 
 
 @inlined
@@ -166,9 +176,9 @@ def _forget_results(game: Game, block: int, chosen: int) -> None:
 
 @inlined
 def _start_battles(game: Game, block: int) -> None:
-    """Start anew in the lanes marked `to_restart`."""
+    """Start anew in the lanes marked `to_restart` or `waiting`."""
     arena = game.arenas[block]
-    for lane in lanes(arena.to_restart):
+    for lane in lanes(arena.to_restart | arena.waiting):
         arena.tick[lane] = 0.0
         for number in range(BODIES):
             body = game.bodies[block, number]
@@ -180,8 +190,8 @@ def _start_battles(game: Game, block: int) -> None:
             game.first[slot] = True
             _spawn(arena, body, number, lane)
             _equip(arena, body, game.recruits[slot], lane)
-    arena.first |= arena.to_restart
-    arena.to_restart = 0
+    arena.first |= arena.to_restart | arena.waiting
+    arena.to_restart = arena.waiting = 0
 
 
 @inlined
@@ -208,12 +218,17 @@ def _spread(arena: Record, lane: int) -> float:
 
 @inlined
 def _equip(arena: Record, unit: Record, recruit: Record, lane: int) -> None:
+    keeps_its_own = arena.waiting >> lane & 1  # the recruit may have changed since it began
     for slot in range(SLOTS):
         item, draw = recruit.items[slot], uniform(arena.key, arena.draws, lane)
-        if item == RANDOM_ITEM:
+        if keeps_its_own:
+            item = int(unit.items[slot, lane])
+        elif item == RANDOM_ITEM:
             item = b.KIND_SPANS[slot, 0] + int(draw * b.KIND_SPANS[slot, 1])
         unit.items[slot, lane], unit.reach[slot, lane] = item, b.ITEM_TABLE[item].range
         unit.ready_at[slot, lane] = NEVER if item == b.NO_ITEM else 0.0
+    if keeps_its_own:
+        return
     for key in range(len(recruit.weights)):
         unit.weights[key, lane] = recruit.weights[key]
     unit.colors[0, lane], unit.colors[1, lane] = recruit.colors[0], recruit.colors[1]

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined, kernel
-from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random
 from gym3x.games.haxball.kernel.observations import SPEED_SCALE
 from gym3x.games.haxball.kernel.physics import KICK_REACH
@@ -42,10 +41,11 @@ class Bot:
         scale: float,
         names: tuple[str, ...],
         can_move_and_kick: bool,
-        seed: int | None,
+        seeds: Array | None,
+        players: int,
     ) -> None:
         self._size, self._can_move_and_kick = len(names), can_move_and_kick
-        self._seed = None if seed is None else whole_number("seed", seed)
+        self._seeds, self._players = seeds, players  # one a world, which the env may change
         self._is_compact = "blocked" in names
         posts, player = stadium.goal_posts(BLUE), stadium.player
         facts = (
@@ -61,7 +61,7 @@ class Bot:
         units = np.array([-1 / scale, 1 / scale, -SPEED_SCALE, SPEED_SCALE], np.float32)
         self._compact_units = np.array([*units, *units, 1], np.float32)
 
-    def __call__(self, ob: Tree, _first: Array | None = None) -> Array:
+    def __call__(self, ob: Tree, _first: Array | None = None, slots: Array | None = None) -> Array:
         rows = np.ascontiguousarray(ob["ob"] if isinstance(ob, dict) else ob, np.float32)
         if rows.shape[1:] != (self._size,):
             raise ValueError(f"the bot needs rows of {self._size} numbers, not {rows.shape}")
@@ -69,8 +69,9 @@ class Bot:
             rows = np.ascontiguousarray(rows[:, _FROM_COMPACT] * self._compact_units)
         actions = np.empty(len(rows), np.int64)
         # Drawn from what it sees, so that a seeded bot remembers nothing and a replay is exact.
-        key = np.uint64(seed_or_random(self._seed) % 2**64)
-        bits = random_bits(key, rows.view(np.uint32).sum(axis=1, dtype=np.uint64))
+        seeds = np.array([seed_or_random(None)], np.uint64) if self._seeds is None else self._seeds
+        keys = seeds[0] if slots is None else seeds.take(slots // self._players, mode="wrap")
+        bits = random_bits(keys, rows.view(np.uint32).sum(axis=1, dtype=np.uint64))
         wobbles = (bits.view(np.int32) * (_WOBBLE / 2**31)).view(complex)
         _decide_all(self._facts, rows, wobbles, actions)
         if self._is_compact:

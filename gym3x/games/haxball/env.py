@@ -3,15 +3,17 @@
 import functools
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from gym3x.core.actions import action_checker
+from gym3x.core.checkpoints import Progress
 from gym3x.core.endings import Endings
-from gym3x.core.infos import Columns, columns_at
+from gym3x.core.infos import Columns, InfoRows, columns_at
 from gym3x.core.options import finite_number, flag, one_of, whole_number
-from gym3x.core.seeding import seed_or_random
+from gym3x.core.seeding import seed_or_random, world_seeds
+from gym3x.core.slots import NO_SLOTS, slots_of
 from gym3x.games.haxball import saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
 from gym3x.games.haxball.bot import Bot
@@ -24,13 +26,20 @@ from gym3x.games.haxball.stadiums.hbs import load_stadium
 from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
 from gym3x.kit.env import GameEnv
-from gym3x.kit.lanes import LANES, mark_restarts
+from gym3x.kit.lanes import LANES, as_lane_sets, by_world, mark_restarts
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
 
 MOST_A_SIDE = 11
 _DISC_TICKS_A_THREAD = 1500  # less work than this is not worth sharing
+_FIXED_SETTINGS = (
+    "max_ticks",
+    "score_limit",
+    "celebration_ticks",
+    "team_sharing",
+    "progress_gamma",
+)
 _CAUSES = {
     layout.GOAL: "goal",
     layout.FORFEIT: "forfeit",
@@ -64,7 +73,8 @@ class HaxballEnv(GameEnv):
         observations: "full", "compact", "pixels", or `function(snapshot)`, which returns
             [matches, players, ...].
         frame_size: the height and width of "pixels".
-        state: whether to observe `{"ob": ..., "state": ...}`, with a view of the whole match.
+        state: whether to observe `{"ob": ..., "state": ...}`, with the whole match as the
+            player's team sees it.
         start: see `set_start`.
         rewards: see `set_rewards`. The default is `{"goal": 1, "concede": -1}`.
         team_sharing: how much of each player's reward is replaced by its team's mean, 0 to 1.
@@ -74,9 +84,17 @@ class HaxballEnv(GameEnv):
         score_limit: the goals that win, or 0 for no limit.
         time_limit: the seconds of open play after which a lead wins, or 0 for no limit.
         celebration_ticks: between a goal and the next kick-off.
-        seed: match i draws from the stream `seed + i`. None is unpredictable.
+        seed: match i is seeded with `world_seed(seed, i)`. None is unpredictable.
         threads: the default is the usable cores, or fewer for a small batch.
     """
+
+    steps_per_second: float
+    state_is_sided = True
+    not_saved = (
+        "matches", "stadium", "position_scale", "ticks_per_step", "max_ticks", "steps_per_second",
+        "presses", "ob_names", "state_names", "_plan", "_reward_fn", "_actions", "_view", "_states",
+        "_painter", "_waiting_slots",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -109,6 +127,8 @@ class HaxballEnv(GameEnv):
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
         self.matches = settings.count_matches(num, red, blue)
         self.stadium = load_stadium(stadium)
+        if "stadium" in self._arguments[1]:  # a copy must not depend on the file
+            self._arguments[1]["stadium"] = self.stadium
         self._plan = plan_pitch(self.stadium, red, blue)
         self.position_scale = self._plan.half_size
         """The distance, in pixels, that is 1 in an observation."""
@@ -121,6 +141,14 @@ class HaxballEnv(GameEnv):
             "team_sharing": finite_number("team_sharing", team_sharing, 0, 1),
             "progress_gamma": finite_number("progress_gamma", progress_gamma, 0, 1),
             "is_compact": observations == "compact",
+        }
+        self._options = {
+            "ticks_per_step": (chosen["fewest_ticks"], chosen["most_ticks"]),
+            "actions": actions,
+            "kickoff": kickoff,
+            "kick_rate_limit": tuple(kick_rate_limit),
+            "time_limit": time_limit,
+            **{name: chosen[name] for name in _FIXED_SETTINGS},
         }
         self.ticks_per_step, self.max_ticks = ticks_per_step, chosen["max_ticks"]
         mean_ticks = (chosen["fewest_ticks"] + chosen["most_ticks"]) / 2
@@ -141,6 +169,7 @@ class HaxballEnv(GameEnv):
         self._game = game = new_game(
             chosen, self._plan, view, self.presses, self.matches, red, blue
         )
+        self._waiting_slots = NO_SLOTS
         self._states = saving.state_format(self.stadium, red, blue)
         seed = seed_or_random(seed)
         settings.store_start(game, start)
@@ -160,6 +189,7 @@ class HaxballEnv(GameEnv):
         if self._reward_fn and before:
             own, rew = self._reward_fn(before, self.snapshot(final=True)), self._game.rew
             rew += per_slot("reward_fn", own, (self.matches, self.group_size), rew.dtype)
+            rew[self._waiting_slots], self._waiting_slots = 0, NO_SLOTS
             self._game.matches["paid"] = self._game.matches["present"]
 
     def _observation(self, out: Array) -> Tree:
@@ -168,13 +198,15 @@ class HaxballEnv(GameEnv):
     def _output_in(self, ob: Tree) -> Array:
         return ob if self._view.is_plain else self._new_output()
 
-    def get_endings(self) -> Endings:
-        with self._lock:
-            if not np.count_nonzero(self._game.first):
-                return Endings.none(self.ob_space)
-            slots, details, outcome = self._ended()
-            final_ob = self._view.unpack(self._game.final_ob, lambda: self.snapshot(True), slots)
-            return Endings.of(slots, final_ob, details["cause"] >= layout.TIME_LIMIT, True, outcome)
+    def _read_endings(self) -> Endings:
+        slots, details, outcome = self._ended()
+        final_ob = self._view.unpack(self._game.final_ob, lambda: self.snapshot(True), slots)
+        infos = InfoRows(len(slots), lambda: _describe(np.arange(len(slots)), details, outcome))
+        is_cut = details["cause"] >= layout.TIME_LIMIT
+        return Endings.of(slots, final_ob, is_cut, True, outcome, infos)
+
+    def _read_infos(self) -> Columns:
+        return _describe(*self._ended()) if np.count_nonzero(self._game.first) else {}
 
     def _ended(self) -> tuple[Array, Array, Array]:
         """The slots that the last step ended, with the ENDING and the outcome of each."""
@@ -183,28 +215,44 @@ class HaxballEnv(GameEnv):
         if not details["cause"].all():  # restarted, not ended
             has_ended = details["cause"] != layout.NO_ENDING
             slots, details = slots[has_ended], details[has_ended]
-        lead = np.sign(details["red_score"] - details["blue_score"])
-        is_blue = slots % self.group_size >= self.teams.count(RED)
-        return slots, details, np.where(is_blue, 0.0 - lead, lead)
+        return slots, details, self._outcomes(slots, details["red_score"] - details["blue_score"])
 
-    def _info_columns(self) -> Columns:
+    def _outcomes(self, slots: Array, red_lead: Array) -> Array:
+        is_blue = slots % self.group_size >= self.teams.count(RED)
+        return np.sign(np.where(is_blue, 0.0 - red_lead, red_lead))
+
+    def get_outcomes(self) -> Array:
         with self._lock:
-            if not np.count_nonzero(self._game.first):
-                return {}
-            slots, details, outcomes = self._ended()
-        scores = (details[side].astype(np.int64).tolist() for side in ("red_score", "blue_score"))
-        return columns_at(
-            slots,
-            ended_by=[_CAUSES[cause] for cause in details["cause"].tolist()],
-            episode_ticks=details["tick"].astype(np.int64),
-            score=list(zip(*scores)),
-            outcome=outcomes,
-        )
+            lead = self._game.matches["red_score"] - self._game.matches["blue_score"]
+        by_slot = by_world(lead, self.matches).repeat(self.group_size)
+        return self._outcomes(np.arange(self.num), by_slot).astype(np.float32)
 
     def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
         mark_restarts(self._game.matches, worlds, keys)
         if keys is not None:
             self._game.endings["wins"][worlds] = 0
+
+    def _mark_waiting(self, worlds: Array) -> None:
+        self._game.matches["waiting"] = as_lane_sets(worlds, len(self._game.matches))
+        if self._reward_fn:
+            self._waiting_slots = slots_of(self, worlds)
+
+    def get_progress(self) -> Progress:
+        game = self._game
+        changeable = {
+            "rewards": {name: game.rules[name].item() for name in layout.REWARDS},
+            "starts": {name: game.starts[name].copy() for name in layout.START.names or ()},
+            "start_discs": game.start_discs,
+        }
+        return super().get_progress() | {"changeable": changeable}
+
+    def set_progress(self, progress: Progress) -> None:
+        changeable = (rest := dict(progress)).pop("changeable")
+        super().set_progress(rest)
+        self.set_rewards(changeable["rewards"])
+        self._game.start_discs[:] = changeable["start_discs"]
+        for name, values in changeable["starts"].items():
+            self._game.starts[name] = values
 
     def _make_savers(self) -> list[saving.MatchSaver]:
         return [saving.MatchSaver(self._game, self._plan, self._states)]
@@ -271,14 +319,37 @@ class HaxballEnv(GameEnv):
         teams = [self.teams[slot % self.group_size] for slot in range(len(keys_list))]
         return [np.array([action_for_keys(k, self.presses[t])]) for k, t in zip(keys_list, teams)]
 
-    def bot(self, seed: int | None = 0) -> Bot:
+    def bot(self, seed: int | Literal["env"] | None = "env") -> Bot:
         """The scripted player, as a policy for any rows of this env's observations.
 
-        With a seed, the same observation always gets the same action. With None it varies.
+        It wobbles a little, by the env's seed or by its own. The same observation always gets the
+        same action, or each world's own where it is told the `slots`. With None it varies.
         """
         if self._actions not in ("move_kick", "simple") or not self.ob_names:
             raise ValueError(
                 'the bot needs "full" or "compact" observations and "move_kick" or "simple" actions'
             )
         can_move_and_kick = self._actions == "move_kick"
-        return Bot(self.stadium, self.position_scale, self.ob_names, can_move_and_kick, seed)
+        if seed == "env":
+            seeds = self._seeds
+        else:
+            seeds = None if seed is None else world_seeds(whole_number("seed", seed), np.arange(1))
+        return Bot(
+            self.stadium,
+            self.position_scale,
+            self.ob_names,
+            can_move_and_kick,
+            seeds,
+            self.group_size,
+        )
+
+
+def _describe(slots: Array, details: Array, outcomes: Array) -> Columns:
+    scores = (details[side].astype(np.int64).tolist() for side in ("red_score", "blue_score"))
+    return columns_at(
+        slots,
+        ended_by=[_CAUSES[cause] for cause in details["cause"].tolist()],
+        episode_ticks=details["tick"].astype(np.int64),
+        score=list(zip(*scores)),
+        outcome=outcomes.copy(),
+    )

@@ -22,24 +22,25 @@ class Layout:
         self.bank_size = sum(self._size(space) for _, space in leaves(ob_space))
         self.banks = 1 + (_LENT_BANKS if self.bank_size >= _WORTH_LENDING else 0)
         self._actions_size = sum(self._size(space) for _, space in leaves(ac_space))
-        self._results_size = _aligned(4 * num) + _aligned(num)
+        self._results_size = _aligned(4 * num) + 2 * _aligned(num)
         self.size = self._results_size + self._actions_size + self.banks * self.bank_size
 
     def _size(self, space: TensorType) -> int:
         return _aligned(self.num * space.size * space.eltype.dtype.itemsize)
 
-    def map(self, file: IO[bytes]) -> tuple[Array, Array, Tree, list[Array]]:
-        """`rew`, `first`, the actions, and each bank's bytes."""
+    def map(self, file: IO[bytes]) -> tuple[Array, Array, Array, Tree, list[Array]]:
+        """`rew`, `first`, which slots wait, the actions, and each bank's bytes."""
         memory = mmap.mmap(file.fileno(), self.size)
         rew = np.frombuffer(memory, np.float32, self.num)
         first = np.frombuffer(memory, bool, self.num, _aligned(4 * self.num))
+        waits = np.frombuffer(memory, bool, self.num, self._results_size - _aligned(self.num))
         actions = np.frombuffer(memory, np.uint8, self._actions_size, self._results_size)
         start = self._results_size + self._actions_size
         banks = [
             np.frombuffer(memory, np.uint8, self.bank_size, start + index * self.bank_size)
             for index in range(self.banks)
         ]
-        return rew, first, self.view(self.ac_space, actions), banks
+        return rew, first, waits, self.view(self.ac_space, actions), banks
 
     def view(self, space: ValType, memory: Array) -> Tree:
         """A batch of `space` laid over these bytes. Every array of it refers to `memory`."""

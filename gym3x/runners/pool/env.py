@@ -1,9 +1,10 @@
 """Envs in worker processes, sharing their arrays through memory."""
 
 import functools
+import os
 import pickle
 import subprocess
-import sys
+import threading
 import time
 import weakref
 from collections.abc import Iterable, Mapping
@@ -17,7 +18,8 @@ from gym3x import types_np
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
 from gym3x.core.options import whole_number
-from gym3x.runners.failures import Patience, SubprocError
+from gym3x.core.slots import mask_of
+from gym3x.runners.failures import Patience, SubprocError, killed
 from gym3x.runners.host import describe
 from gym3x.runners.pool import signals, system
 from gym3x.runners.pool.banks import Layout
@@ -29,9 +31,11 @@ from gym3x.runners.split import Call
 from gym3x.system.buffers import Lender
 from gym3x.system.cores import usable_cores
 from gym3x.types import Tree, multimap
+from gym3x.types_np import Array
 
 _WATCH_SECONDS = 400e-6  # for the workers to finish, before sleeping
 _NAP_SECONDS = 0.05  # between looks at the clock and at the other workers
+_pools: "weakref.WeakSet[PoolEnv]" = weakref.WeakSet()
 
 
 class PoolEnv(RemoteEnv):
@@ -49,6 +53,9 @@ class PoolEnv(RemoteEnv):
             times that, and at least 60.
     """
 
+    waits_natively = True
+    _lent_copies: Mapping[int, Array] = {}
+
     def __init__(
         self,
         env_fns: Iterable[EnvFn],
@@ -63,6 +70,8 @@ class PoolEnv(RemoteEnv):
         self._finalizer = weakref.finalize(self, processes.end)
         self._is_busy, self._watcher = False, Watcher(_WATCH_SECONDS)
         self._fresh_order = -1  # the order after which the bank still shows the present step
+        self._lender = Lender([])
+        _pools.add(self)
         try:
             processes.start()
             self._orders, self._links = processes.orders, processes.links
@@ -80,7 +89,8 @@ class PoolEnv(RemoteEnv):
     def _share_arrays(self) -> None:
         self._layout = layout = Layout(self.ob_space, self.ac_space, self.num)
         system.reserve(self._processes.arrays_file, layout.size)
-        self._rew, self._first, self._actions, banks = layout.map(self._processes.arrays_file)
+        arrays = layout.map(self._processes.arrays_file)
+        self._rew, self._first, self._waits, self._actions, banks = arrays
         self._spare_bank = len(banks) - 1
         self._spare_ob = layout.view(self.ob_space, banks.pop())
         self._lender = Lender(banks)
@@ -90,31 +100,40 @@ class PoolEnv(RemoteEnv):
 
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)
-        self._settle()
-        if type(self._actions) is dict:
-            multimap(np.copyto, self._actions, ac)
-        else:
-            self._actions[...] = ac
-        self._order_step(signals.STEP, "act")
+        with self._lock:
+            self._settle()
+            if type(self._actions) is dict:
+                multimap(np.copyto, self._actions, ac)
+            else:
+                self._actions[...] = ac
+            if self.waiting is None:
+                self._order_step(signals.STEP, "act")
+            else:
+                self._waits[:] = mask_of(self.waiting, self.num)
+                self._order_step(signals.STEP_EXCEPT, "act")
 
     def observe(self) -> Step:
-        self._settle()
-        if self._fresh_order != self._orders[ORDER]:
-            self._order_step(signals.OBSERVE, "observe")
+        with self._lock:
             self._settle()
-        bank = self._orders[BANK]
-        if bank == self._spare_bank:
-            ob = types_np.copy(self._spare_ob)
-        else:
-            self._fresh_order = -1  # the caller may write into it, so it is never shown twice
-            ob = self._layout.view(self.ob_space, self._lender.buffers[bank])
-        return self._rew.copy(), ob, self._first.copy()
+            if self._fresh_order != self._orders[ORDER]:
+                self._order_step(signals.OBSERVE, "observe")
+                self._settle()
+            bank = self._orders[BANK]
+            if bank == self._spare_bank:
+                ob = types_np.copy(self._spare_ob)
+            else:
+                self._fresh_order = -1  # the caller may write into it, so it is never shown twice
+                ob = self._layout.view(self.ob_space, self._lender.buffers[bank])
+            return self._rew.copy(), ob, self._first.copy()
 
     def get_endings(self) -> Endings:
-        self._settle()
-        if self._orders[KIND] == signals.STEP and not self._first.any():
-            return Endings.none(self.ob_space)
-        return super().get_endings()
+        with self._lock:
+            self._settle()
+            kind = self._orders[KIND]
+            waiters = np.count_nonzero(self._waits) if kind == signals.STEP_EXCEPT else 0
+            if kind <= signals.STEP_EXCEPT and np.count_nonzero(self._first) == waiters:
+                return Endings.none(self.ob_space)
+            return super().get_endings()
 
     def _order_step(self, kind: int, doing: str) -> None:
         free = self._lender.free_index()
@@ -128,15 +147,16 @@ class PoolEnv(RemoteEnv):
             return []
         requests = {index: cloudpickle.dumps(call) for index, call in calls.items()}
         call = next(iter(calls.values()))
-        self._settle()
-        keeps_step = call.method in ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
-        for index, worker in enumerate(self._links):
-            worker.write(requests.get(index, b""))
-        self._order(signals.MAIL, describe(call))
-        if keeps_step:
-            self._fresh_order = self._orders[ORDER]
-        self._settle()
-        return self._results(calls, (self._links[index].read() for index in calls))
+        with self._lock:
+            self._settle()
+            keeps_step = call.method in ONLY_LOOKS and self._fresh_order == self._orders[ORDER]
+            for index, worker in enumerate(self._links):
+                worker.write(requests.get(index, b""))
+            self._order(signals.MAIL, describe(call))
+            if keeps_step:
+                self._fresh_order = self._orders[ORDER]
+            self._settle()
+            return self._results(calls, (self._links[index].read() for index in calls))
 
     def _order(self, kind: int, doing: str) -> None:
         """One store gives every worker the order, so Ctrl-C cannot leave some of them behind."""
@@ -197,25 +217,51 @@ class PoolEnv(RemoteEnv):
                 raise pickle.loads(worker.read()).as_error(name, is_refusal=False)
             code = process.poll()
             if process.pid in (forced or ()):
-                print(f"gym3x: {name} would not stop, and was killed", file=sys.stderr)
-            elif code is not None and (code or forced is None):
+                raise killed(name)
+            if code is not None and (code or forced is None):
                 raise SubprocError(f"{name} {system.describe_exit(code)} during {self._doing}")
 
     def close(self) -> None:
-        """End the workers, within seconds. It raises any failure that no call has reported yet."""
-        if not self._finalizer.detach() or self._processes.is_inherited:
+        """End the workers, waiting as long as their envs make progress in closing.
+
+        It raises if one had to be killed, and any failure that no call has reported yet.
+        """
+        if not self._finalizer.detach():
             return
-        try:
-            self._doing = self._doing if self._is_busy else "close"
-            if self._failure is None:
-                self._raise_any_fault(forced=self._processes.stop())
-            else:
-                self._processes.stop(finish_seconds=0.2)
+        _pools.discard(self)
+        has_failed, forced = self._failure is not None, []
+        try:  # before the lock, which another thread may hold while it waits for a stuck worker
+            forced = self._processes.stop(0.2) if has_failed else self._processes.stop()
         finally:
-            self._processes.release()
-            for name in ("_rew", "_first", "_actions", "_spare_ob", "_lender", "_orders", "_links"):
-                delattr(self, name)  # unmaps all that the caller does not hold
-            del self._processes.orders, self._processes.links[:]
+            with self._lock:
+                try:
+                    self._doing = self._doing if self._is_busy else "close"
+                    if not has_failed:
+                        self._raise_any_fault(forced)
+                finally:
+                    self._release()
+
+    def _release(self) -> None:
+        self._failure = SubprocError("it is closed")
+        self._processes.release()
+        for name in ("_rew", "_first", "_waits", "_actions", "_spare_ob", "_lender"):
+            delattr(self, name)  # unmaps all that the caller does not hold
+        del self._orders, self._links, self._processes.orders, self._processes.links[:]
+
+    def _copy_lent_banks(self) -> None:
+        """Before a fork, since this process may reuse them before the child has run at all."""
+        self._lent_copies = {n: self._lender.buffers[n].copy() for n in self._lender.lent_indices()}
+
+    def _let_go(self) -> None:
+        """In a forked child, which must neither keep the workers alive nor see their writes."""
+        self._finalizer.detach()
+        self._processes.release()
+        self._failure = SubprocError("its workers belong to the process that forked this one")
+        self._lock = threading.RLock()
+        if self._lent_copies:
+            system.make_private(self._rew.ctypes.data, self._layout.size)
+            for index, copy in self._lent_copies.items():
+                self._lender.buffers[index][:] = copy
 
 
 class SubprocEnv(PoolEnv):
@@ -234,3 +280,28 @@ class SubprocEnv(PoolEnv):
     ) -> None:
         make = functools.partial(env_fn, **(env_kwargs or {}))
         super().__init__([lambda: make()], timeout=timeout)  # gym3 passes no env_id
+
+    def _call_inside(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        return self._ask_all("callmethod", method, *args, **kwargs)[0]
+
+
+def _before_fork() -> None:
+    for pool in _pools:
+        pool._copy_lent_banks()
+
+
+def _after_fork(in_child: bool) -> None:
+    for pool in _pools:
+        if in_child:
+            pool._let_go()
+        pool._lent_copies = {}
+    if in_child:
+        _pools.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=lambda: _after_fork(in_child=False),
+        after_in_child=lambda: _after_fork(in_child=True),
+    )

@@ -14,8 +14,8 @@ from typing import IO
 
 ROW = 16  # int64 counters: two cache lines, for the pool and then for each worker
 ORDER, KIND, BANK, CLOSING = range(4)
-DONE, FAILED, WORKER_ASLEEP, POOL_ASLEEP = 0, 1, 2, 8
-STEP, OBSERVE, MAIL = range(3)
+DONE, FAILED, WORKER_ASLEEP, WORKER_CLOSING, POOL_ASLEEP = 0, 1, 2, 3, 8
+STEP, STEP_EXCEPT, OBSERVE, MAIL = range(4)
 
 
 def counters_size(workers: int) -> int:

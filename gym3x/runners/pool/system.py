@@ -1,6 +1,10 @@
 """All that a pool does differently from one operating system to another."""
 
+import _thread
+import atexit
+import ctypes
 import errno
+import mmap
 import os
 import shutil
 import signal
@@ -14,7 +18,10 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
+import psutil
+
 _MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+_MAP_FIXED = 0x10
 
 yield_core = getattr(os, "sched_yield", partial(time.sleep, 0))
 
@@ -65,7 +72,7 @@ def start_worker(
         apart = {"process_group": 0} if sys.version_info >= (3, 11) else {}
         options = {"pass_fds": numbers, **apart}
     command = [*command, *map(str, numbers)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **options)
+    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, env=environment, **options)
 
 
 def inherited_file(number: int) -> IO[bytes]:
@@ -77,11 +84,38 @@ def inherited_file(number: int) -> IO[bytes]:
     return open(number, "r+b", buffering=0)
 
 
+def interrupt(process: "subprocess.Popen[bytes]") -> None:
+    """Make a worker's SIGTERM handler run. On Windows, `terminate` would kill it outright."""
+    if sys.platform != "win32":
+        process.terminate()
+    elif process.stdin:
+        with suppress(OSError):
+            process.stdin.write(b"!")
+
+
 def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:
+        kill_children(process.pid)
     process.kill()
+
+
+def kill_children(pid: int) -> None:
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
+def make_private(address: int, size: int) -> None:
+    """After a fork: put zeros of this process's own in place of a shared mapping."""
+    if sys.platform != "win32":
+        map_at = ctypes.CDLL(None).mmap
+        map_at.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
+        flags = mmap.MAP_PRIVATE | mmap.MAP_ANON | _MAP_FIXED
+        map_at(address, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, -1, 0)
 
 
 def die_with_parent() -> None:
@@ -98,8 +132,13 @@ def die_with_parent() -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
+    if sys.platform == "win32":  # which has no process group to kill them by
+        atexit.register(kill_children, os.getpid())
+
     def watch() -> None:
-        os.read(lifeline, 1)
+        while os.read(lifeline, 1):  # see `interrupt`
+            _thread.interrupt_main(signal.SIGTERM)
+        kill_children(os.getpid())
         os._exit(1)
 
     threading.Thread(target=watch, name="gym3x-lifeline", daemon=True).start()

@@ -6,13 +6,11 @@ import pickle
 import signal
 import socket
 import sys
-from collections.abc import Callable
-from functools import partial
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from gym3x import types_np
-from gym3x.core.env import Env
-from gym3x.core.shortcuts import find_shortcut
+from gym3x.core.env import Env, Step
+from gym3x.core.slots import NO_SLOTS
 from gym3x.core.storing import observe_into
 from gym3x.runners.failures import Failure
 from gym3x.runners.host import Host
@@ -30,6 +28,7 @@ from gym3x.runners.pool.signals import (
 )
 from gym3x.runners.pool.watching import Watcher
 from gym3x.types import Tree
+from gym3x.types_np import Array
 
 _WATCH_SECONDS = 300e-6  # for the next order, before sleeping
 
@@ -38,35 +37,50 @@ class Stopped(BaseException):
     """The pool is closing and will not wait for this step."""
 
 
+class _Share(NamedTuple):
+    """One env, and its rows of the shared arrays."""
+
+    env: Env
+    ac: Tree
+    waits: Array
+    outs: list[Step]
+    """For each bank."""
+    writes_itself: bool
+
+
 class SharingHost(Host):
     """A host whose envs take their actions from shared memory and put their steps there."""
 
     def __init__(self, arrays_file: IO[bytes]) -> None:
         super().__init__()
         self._arrays_file = arrays_file
-        self.acts: list[Callable[[], None]] = []
-        self.observers: list[list[Callable[[], None]]] = []
-        """[bank][part]"""
-        self.finishers: list[list[Callable[[], None]]] = []
-        """[bank][part]: what follows `acts` in a step. For some parts it is the whole step."""
+        self._shares: list[_Share] = []
 
     def attach(self, layout: Layout, start: int) -> None:
-        rew, first, actions, banks = layout.map(self._arrays_file)
-        self.observers, self.finishers = [[] for _ in banks], [[] for _ in banks]
+        rew, first, waits, actions, banks = layout.map(self._arrays_file)
         for part in self.parts:
             span = slice(start, start := start + part.num)
-            ac, step_into = types_np.take(actions, span), find_shortcut(part.act, part.observe)
-            if not step_into:
-                self.acts.append(partial(_act_on_copy, part, ac))
-            for observers, finishers, bank in zip(self.observers, self.finishers, banks):
-                ob = types_np.take(layout.view(layout.ob_space, bank), span)
-                step = rew[span], ob, first[span]
-                observers.append(partial(observe_into, part, *step))
-                finishers.append(partial(step_into, ac, *step) if step_into else observers[-1])
+            obs = [types_np.take(layout.view(layout.ob_space, bank), span) for bank in banks]
+            outs = [(rew[span], ob, first[span]) for ob in obs]
+            # Any other part may step in the background, so all of those act before one is read.
+            writes_itself = type(part)._act_into is not Env._act_into
+            ac = types_np.take(actions, span)
+            self._shares.append(_Share(part, ac, waits[span], outs, writes_itself))
 
+    def step(self, bank: int, some_wait: bool) -> None:
+        for env, ac, waits, outs, writes_itself in self._shares:
+            waiting = waits.nonzero()[0] if some_wait else NO_SLOTS
+            if writes_itself:
+                env._act_into(ac, waiting, outs[bank])
+            else:
+                env._act_except(types_np.copy(ac), waiting)
+        for env, _, _, outs, writes_itself in self._shares:
+            if not writes_itself:
+                observe_into(env, *outs[bank])
 
-def _act_on_copy(env: Env, ac: Tree) -> None:
-    env.act(types_np.copy(ac))
+    def look(self, bank: int) -> None:
+        for share in self._shares:
+            observe_into(share.env, *share.outs[bank])
 
 
 def main(index: int, bell_number: int, *file_numbers: int) -> None:
@@ -92,6 +106,7 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
         pass
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        own.row[signals.WORKER_CLOSING] = 1
         try:
             host.close()
         except BaseException as error:
@@ -110,16 +125,14 @@ def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
                 sys.stdout.flush()
         else:
             try:
-                if kind == signals.STEP:
-                    for act in host.acts:
-                        act()
-                writers = host.finishers if kind == signals.STEP else host.observers
-                for write in writers[orders[BANK]]:
-                    write()
+                if kind == signals.OBSERVE:
+                    host.look(orders[BANK])
+                else:
+                    host.step(orders[BANK], kind == signals.STEP_EXCEPT)
             except Stopped:
                 raise
             except BaseException as error:  # sys.exit too
-                _report(own, error, "act" if kind == signals.STEP else "observe")
+                _report(own, error, "observe" if kind == signals.OBSERVE else "act")
         own.fence()
         row[DONE] = done
         own.fence()

@@ -1,4 +1,4 @@
-"""`check_env`: does an env keep the protocol and its five rules?"""
+"""`check_env`: does an env keep the protocol and its rules?"""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ import numpy as np
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_maker
 from gym3x.core.options import whole_number
-from gym3x.core.wrapper import unwrap
 from gym3x.testing.env_check.action_trials import beyond_bounds, try_bad_actions
 from gym3x.testing.env_check.fitting import ProtocolError, require
 from gym3x.testing.env_check.repeatability import check_seeds, check_states
-from gym3x.testing.env_check.rollout_check import Rollout, wrappers_of
-from gym3x.testing.env_check.snapshots import look, of_slots, require_same, snapshot
+from gym3x.testing.env_check.rollout_check import Rollout, own_layers
+from gym3x.testing.env_check.snapshots import Snapshot, look, of_slots, require_same, snapshot
 from gym3x.testing.env_check.trial import CheckReport, Trial, unguarded
 from gym3x.types import Tree
 
@@ -41,7 +40,7 @@ def check_env(
         _check_closed(subject)
     else:
         trial.skip("close", "pass a function that makes the env")
-    if trial.report.unchecked:
+    if trial.report.unchecked or trial.report.advice:
         print(trial.report)
     return trial.report
 
@@ -113,15 +112,19 @@ def _check_restart(trial: Trial, env: Env, rollout: Rollout) -> None:
         rollout.step()
         before, others = snapshot(env), np.setdiff1d(slots, chosen)
         env.restart(None if chosen is slots else chosen)
-        after = rollout.hold()
-        restarted = of_slots(after, chosen)
-        require(restarted["first"].all(), "restarted slots must show first")
-        require(not restarted["rew"].any(), "restarted slots must show reward 0")
-        require(not len(restarted["endings"]["slots"]), "restarted slots must show no ending")
+        _require_start(of_slots(after := rollout.hold(), chosen), "restarted slots")
         require_same(
             of_slots(before, others), of_slots(after, others), "restart changed other slots"
         )
+        env.act_except(trial.sample(env), chosen)
+        _require_start(of_slots(rollout.hold(), chosen), "slots that waited")
     return None
+
+
+def _require_start(shown: Snapshot, who: str) -> None:
+    require(shown["first"].all(), f"{who} must show first")
+    require(not shown["rew"].any(), f"{who} must show reward 0")
+    require(not len(shown["endings"]["slots"]), f"{who} must show no ending")
 
 
 def _check_start(env: Env) -> None:
@@ -139,9 +142,9 @@ def _check_start(env: Env) -> None:
 
 def _check_closed(env: Env) -> None:
     env.close()
-    for layer in [*wrappers_of(env), unwrap(env)]:
+    for layer in own_layers(env):
         require(
-            getattr(layer, "closed", True) or not isinstance(layer, Env),
+            layer.closed,
             f"close must be passed inward, but {type(layer).__name__} is still open",
         )
     try:

@@ -10,9 +10,10 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.env import Env
+from gym3x.core.seeding import world_seed
 from gym3x.testing.env_check.action_trials import try_bad_actions
 from gym3x.testing.env_check.fitting import require
-from gym3x.testing.env_check.rollout_check import wrappers_of
+from gym3x.testing.env_check.rollout_check import own_layers, wrappers_of
 from gym3x.testing.env_check.snapshots import (
     Snapshot,
     difference,
@@ -26,7 +27,12 @@ from gym3x.types import Tree
 
 Start = Callable[[int], AbstractContextManager[Env]]
 _REPLAY_STEPS = 30
-_OWN_GENERATORS = "give world i a random generator of its own, seeded with seed + i"
+_OWN_GENERATORS = "give world i a random generator of its own, seeded with world_seed(seed, i)"
+
+_OVERLAP = (
+    "Seeds s and s + 1 share all their worlds but one: seed world i with world_seed(seed, i), not "
+    "with seed + i"
+)
 
 
 def check_seeds(trial: Trial, env: Env) -> None:
@@ -41,13 +47,15 @@ def check_seeds(trial: Trial, env: Env) -> None:
     if "seed" in trial.parameters:
         _check_replays(trial, env, trial.make, "made")
     if env.can_restart:
-        _check_replays(trial, env, restarted, "restarted")
-        _check_others_carry_on(trial, env, restarted)
+        if _check_replays(trial, env, restarted, "restarted"):
+            _check_others_carry_on(trial, env, restarted)
+            _check_waiting(trial, env, restarted)
     elif "seed" not in trial.parameters:
         trial.skip("rule 3, seeds", "pass a function with a seed parameter, or define restart")
 
 
-def _check_replays(trial: Trial, env: Env, start: Start, how: str) -> None:
+def _check_replays(trial: Trial, env: Env, start: Start, how: str) -> bool:
+    """Returns false if the worlds turn out to share their random numbers."""
     worlds = env.num // env.group_size
     in_each_world = np.arange(env.num) % env.group_size
     actions = [types_np.take(trial.sample(env), in_each_world) for _ in range(_REPLAY_STEPS)]
@@ -71,19 +79,26 @@ def _check_replays(trial: Trial, env: Env, start: Start, how: str) -> None:
                 "rule 2: refused actions, or actions as lists or other dtypes, changed the run",
             )
 
-    neighbour = _play(start(trial.seed + 1), actions)
+    neighbour = _play(start(world_seed(trial.seed, 1)), actions)
     if worlds == 1 or not difference(run, neighbour):
-        return
+        return True
     early, late = np.arange(env.num - env.group_size), np.arange(env.group_size, env.num)
     if not difference(_of_slots(run, late), _of_slots(neighbour, early)):
-        return
+        return True
     require(
         any(difference(_of_slots(r, early), _of_slots(r, late)) for r in (run, neighbour)),
-        f"rule 3: {how} with a seed, every world plays the same; world i must use seed + i",
+        f"rule 3: {how} with a seed, every world plays the same; {_OWN_GENERATORS}",
     )
-    reason = f"{how} with seed s, world i + 1 does not play as world i does with seed s + 1"
-    require("num" not in trial.parameters, f"rule 3: {reason}; {_OWN_GENERATORS}")
-    trial.skip("rule 3, streams", f"{reason}. Unless they differ by design, {_OWN_GENERATORS}")
+    neighbour = _play(start(trial.seed + 1), actions)
+    if not difference(_of_slots(run, late), _of_slots(neighbour, early)):
+        trial.report.advice[:] = [_OVERLAP]
+        return True
+    trial.skip(
+        f"that worlds {how} with a seed are independent",
+        "world i does not play as a lone world seeded with world_seed(seed, i). If they share a "
+        f"generator, results depend on the batch's size and on restarts; {_OWN_GENERATORS}",
+    )
+    return False
 
 
 def _check_others_carry_on(trial: Trial, env: Env, start: Start) -> None:
@@ -101,6 +116,23 @@ def _check_others_carry_on(trial: Trial, env: Env, start: Start) -> None:
                 "restarting one world changed what happened later in the others; if they share "
                 f"random numbers, {_OWN_GENERATORS}",
             )
+
+
+def _check_waiting(trial: Trial, env: Env, start: Start) -> None:
+    """The first world waits once, and must then play as it would have."""
+    if not all(env._ask_layers(_waits_natively, np.arange(env.num))):
+        return
+    actions, own = [trial.sample(env) for _ in range(_REPLAY_STEPS)], np.arange(env.group_size)
+    run = _of_slots(_play(start(trial.seed), actions), own)
+
+    @contextmanager
+    def waited() -> Iterator[Env]:
+        with start(trial.seed):
+            env.act_except(trial.sample(env), own)
+            yield env
+
+    later = _of_slots(_play(waited(), actions), own)
+    require_same(run, later, "a world that waited a step then played differently")
 
 
 def check_states(trial: Trial, env: Env) -> None:
@@ -131,8 +163,13 @@ def _play(start: AbstractContextManager[Env], actions: list[Tree]) -> list[Snaps
         return run
 
 
+def _waits_natively(layer: Any, is_innermost: bool) -> bool | None:
+    """A wrapper of the user's may draw afresh when a waiting slot is cleared, so ask bare envs."""
+    return is_innermost and isinstance(layer, Env) and layer.waits_natively
+
+
 def _learns_across_slots(env: Env) -> bool:
-    return any(getattr(wrapper, "learns_across_slots", False) for wrapper in wrappers_of(env))
+    return any(layer.learns_across_slots for layer in own_layers(env))
 
 
 def _of_slots(run: list[Snapshot], slots: Any) -> list[Snapshot]:

@@ -4,14 +4,13 @@ import copy
 import gc
 import weakref
 from collections import Counter, deque
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from gym3x import types_np
 from gym3x.core.env import Env
-from gym3x.core.wrapper import Wrapper
+from gym3x.core.wrapper import Wrapper, layers
 from gym3x.testing.env_check.fitting import ProtocolError, require
 from gym3x.testing.env_check.snapshots import Snapshot, difference, look, require_same
 from gym3x.types import Tree, leaves
@@ -74,11 +73,13 @@ class Rollout:
             )
 
 
-def wrappers_of(env: Any) -> Iterator[Wrapper]:
-    """The wrappers around an env, outermost first."""
-    while isinstance(env, Wrapper):
-        yield env
-        env = env.env
+def own_layers(env: Env) -> list[Env]:
+    """Outermost first, without any of gym3's."""
+    return [layer for layer in layers(env) if isinstance(layer, Env)]
+
+
+def wrappers_of(env: Env) -> list[Wrapper]:
+    return [layer for layer in own_layers(env) if isinstance(layer, Wrapper)]
 
 
 def _weak_references(tree: Tree) -> list[weakref.ref[Any]]:

@@ -8,6 +8,7 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env
+from gym3x.core.infos import InfoRows
 from gym3x.testing.env_check.fitting import (
     require,
     require_array,
@@ -18,6 +19,7 @@ from gym3x.testing.env_check.fitting import (
 from gym3x.types_np import Array
 
 Snapshot = dict[str, Any]
+_LISTS = (list, tuple, InfoRows)
 
 
 def look(env: Env) -> Snapshot:
@@ -29,7 +31,7 @@ def look(env: Env) -> Snapshot:
     require((worlds == worlds[:, :1]).all(), "the agents of one world must end together")
     require_infos(infos := env.get_info(), env.num)
     _require_endings(endings := env.get_endings(), env, first)
-    return {"rew": rew, "ob": ob, "first": first, "info": infos, "endings": vars(endings)}
+    return {"rew": rew, "ob": ob, "first": first, "info": infos, "endings": dict(vars(endings))}
 
 
 def snapshot(env: Env) -> Snapshot:
@@ -49,13 +51,13 @@ def difference(a: Any, b: Any, path: str = "") -> str | None:
     """Where two nests of dicts, lists and arrays first differ, or None."""
     if isinstance(a, dict) and isinstance(b, dict) and a.keys() == b.keys():
         parts = ((a[key], b[key], f"{path}[{key!r}]" if path else str(key)) for key in a)
-    elif isinstance(a, (list, tuple)) and isinstance(b, (list, tuple)) and len(a) == len(b):
+    elif isinstance(a, _LISTS) and isinstance(b, _LISTS) and len(a) == len(b):
         parts = ((x, y, f"{path}[{index}]") for index, (x, y) in enumerate(zip(a, b)))
     elif isinstance(a, (np.ndarray, np.generic, float)):
         has_nan = all(np.asarray(x).dtype.kind == "f" for x in (a, b))
         return None if np.array_equal(a, b, equal_nan=has_nan) else path or "value"
     else:
-        is_opaque = type(a) is type(b) and not isinstance(a, (dict, list, tuple, str, bytes, int))
+        is_opaque = type(a) is type(b) and not isinstance(a, (dict, *_LISTS, str, bytes, int))
         return None if is_opaque or np.all(a == b) else path or "value"
     return next(filter(None, (difference(*part) for part in parts)), None)
 

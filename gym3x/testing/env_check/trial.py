@@ -13,9 +13,8 @@ import numpy as np
 from gym3x import types_np
 from gym3x.core.env import Env, Step
 from gym3x.core.foreign import ForeignEnv
-from gym3x.core.wrapper import unwrap
 from gym3x.testing.env_check.action_trials import spellings
-from gym3x.testing.env_check.rollout_check import wrappers_of
+from gym3x.testing.env_check.rollout_check import own_layers
 from gym3x.types import Tree
 
 _WORLDS = 3
@@ -29,10 +28,13 @@ class CheckReport:
     endings: int = 0
     unchecked: list[str] = field(default_factory=list)
     """What could not be checked, each with the reason."""
+    advice: list[str] = field(default_factory=list)
+    """What the env gets away with, but would better do otherwise."""
 
     def __str__(self) -> str:
         head = f"check_env passed: {self.steps} steps, {self.endings} endings."
-        return "\n".join([head, *(f"  Could not check {what}." for what in self.unchecked)])
+        lines = [*(f"Could not check {what}" for what in self.unchecked), *self.advice]
+        return "\n".join([head, *(f"  {line}." for line in lines)])
 
 
 class UnguardedEnv(ForeignEnv):
@@ -85,13 +87,11 @@ class Trial:
         self.tries_bad_actions = self.tries_spellings = False
         if isinstance(env, UnguardedEnv):
             self.skip("rule 2", "a bad action can crash a gym3 env; any gym3x wrapper guards it")
-        elif getattr(unwrap(env), "ignores_actions", False):
+        elif any(layer.ignores_actions for layer in own_layers(env)):
             self.skip("rule 2", "the env ignores its actions")
         else:
             self.tries_bad_actions = True
-            self.tries_spellings = not any(
-                getattr(wrapper, "needs_exact_actions", False) for wrapper in wrappers_of(env)
-            )
+            self.tries_spellings = not any(layer.needs_exact_actions for layer in own_layers(env))
             if not self.tries_spellings:
                 self.skip("lists and other dtypes as actions", "AssertSpacesWrapper refuses them")
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from gym3x.core.checkpoints import Part
 from gym3x.core.options import whole_number
 from gym3x.types_np import Array
 
 
-class EpisodeClock:
+class EpisodeClock(Part):
     """Where each slot is in its episode. Slots keep one shared count until some are restarted."""
+
+    not_saved = ("_none", "_all")
 
     def __init__(self, num: int, episode_len: int) -> None:
         self.num = num
@@ -17,9 +20,11 @@ class EpisodeClock:
         self._none, self._all = np.zeros(num, bool), np.ones(num, bool)
         self._stepped = self._none
 
-    def advance(self) -> None:
+    def advance(self, waiting: Array | None) -> None:
         self.time = (self.time + 1) % self.episode_len
         self._stepped = self._all
+        if waiting is not None:
+            self.restart(waiting)
 
     def first(self) -> Array:
         if isinstance(self.time, int):

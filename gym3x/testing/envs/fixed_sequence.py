@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.env import Env, Step
 from gym3x.core.options import whole_number
+from gym3x.core.slots import chosen_slots
 from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
@@ -14,6 +15,9 @@ from gym3x.types_np import Array
 
 class FixedSequenceEnv(Env):
     """Pays 1 when action t of an episode is `sequence[t]`. The observation is always 0."""
+
+    waits_natively = True
+    must_match = ("episode_len",)
 
     def __init__(self, n_actions: int = 10, episode_len: int = 100, num: int = 1) -> None:
         n_actions = whole_number("n_actions", n_actions, least=1)
@@ -37,7 +41,9 @@ class FixedSequenceEnv(Env):
     def act(self, ac: Tree) -> None:
         self.actions = self._check_action(ac).copy()
         self._rew = (self.actions == self.sequence[self.time]).astype(np.float32)
-        self._clock.advance()
+        self._clock.advance(self.waiting)
+        if self.waiting is not None:
+            self._rew[self.waiting] = 0
 
     def get_endings(self) -> Endings:
         slots = self._clock.ended()

@@ -8,15 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym3x.core.actions import action_checker
+from gym3x.core.checkpoints import Part
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.env import Env, Step
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
+from gym3x.core.slots import chosen_slots
 from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.testing.envs.draws import draw
 from gym3x.types import Real, TensorType, Tree, ValType, discrete_scalar, leaves, multimap
 from gym3x.types_np import Array
 
+_STAY, _ON, _BACK = np.array([0, 1, 2**64 - 1], np.uint64)  # counts wrap round
 _VALUES_AHEAD = 8192  # drawn at once, to spread NumPy's cost a call over many small steps
 
 
@@ -32,6 +35,9 @@ class IdentityEnv(Env):
     """
 
     DEFAULT_TYPE = discrete_scalar(2)
+    waits_natively = gives_arrays_away = True
+    not_saved = ("_tree",)
+    must_match = ("episode_len", "delay_steps")
 
     def __init__(
         self,
@@ -85,7 +91,11 @@ class IdentityEnv(Env):
         if too_early is not False:
             rew[too_early] = 0
         self._rew = rew
-        self._clock.advance()
+        self._clock.advance(self.waiting)
+        if self.waiting is not None:
+            rew[self.waiting] = 0
+            for leaf in self._leaves:
+                leaf.move(self.waiting, _BACK)
 
     def get_endings(self) -> Endings:
         if not len(slots := self._clock.ended()):
@@ -94,15 +104,17 @@ class IdentityEnv(Env):
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         chosen = chosen_slots(self, slots)
-        keys = None if seed is None else stream_keys(whole_number("seed", seed), chosen)
+        keys = None if seed is None else stream_keys(seed, chosen)
         for leaf in self._leaves:
             leaf.restart(chosen, keys)
         self._clock.restart(chosen)
         self._rew[chosen] = 0
 
 
-class _Leaf:
+class _Leaf(Part):
     """The values of one tensor of the space: those recently shown, and those drawn ahead."""
+
+    not_saved = ("space",)
 
     def __init__(self, space: TensorType, num: int, delay_steps: int, index: int) -> None:
         self.space, self._index = space, np.uint64(index)
@@ -144,13 +156,16 @@ class _Leaf:
         return draw(self.space, ~self._keys[slots], self._counts[slots] + np.uint64(self._row))
 
     def restart(self, slots: Array, keys: Array | None) -> None:
-        row = np.uint64(self._row)
-        if keys is None:
-            self._counts[slots] += np.uint64(1)
-        else:
+        if keys is not None:
             self._keys[slots] = random_bits(keys, np.full(len(slots), self._index))
-            self._counts[slots] = np.subtract(np.uint64(0), row)  # so this row is value 0
+            self._counts[slots] = -self._row % 2**64  # so this row is value 0
+        self.move(slots, _ON if keys is None else _STAY)
+
+    def move(self, slots: Array, by: np.uint64) -> None:
+        """Shift these slots along their streams."""
+        self._counts[slots] += by
         self._ahead[:, slots] = self._draw_ahead(self._keys[slots], self._counts[slots])
+        self._shown[-1] = self._ahead[self._row]
 
     def _draw_ahead(self, keys: Array, counts: Array) -> Array:
         rows = np.arange(self._steps_ahead, dtype=np.uint64)

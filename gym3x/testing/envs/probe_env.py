@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.env import Env, Step
 from gym3x.core.options import one_of, whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
+from gym3x.core.slots import chosen_slots
 from gym3x.testing.probes import PROBES, Probe, State
 from gym3x.types import Discrete, Real, TensorType, Tree, discrete_scalar
 from gym3x.types_np import Array

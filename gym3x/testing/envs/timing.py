@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step, chosen_slots
+from gym3x.core.env import Env, Step
 from gym3x.core.options import finite_number
 from gym3x.core.seeding import seed_or_random
+from gym3x.core.slots import chosen_slots
 from gym3x.system.spinning import spin
 from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.types import Discrete, TensorType, Tree, ValType, discrete_scalar, multimap
@@ -31,7 +32,8 @@ class TimingEnv(Env):
         seed: for the jitter.
     """
 
-    ignores_actions = True
+    waits_natively = ignores_actions = True
+    not_saved = ("_ob",)
 
     def __init__(
         self,
@@ -68,11 +70,12 @@ class TimingEnv(Env):
         return self._rew.copy(), ob, self._clock.first()
 
     def act(self, ac: Tree) -> None:
-        self._clock.advance()
+        self._clock.advance(self.waiting)
         if self._has_cost:
             factor = self._rng.gamma(1 / self._variance, self._variance) if self._variance else 1.0
             resets = len(self._clock.ended()) if self._reset_seconds else 0
-            spin(factor * (self._cpu_seconds * self.num + self._reset_seconds * resets))
+            playing = self.num - (0 if self.waiting is None else len(self.waiting))
+            spin(factor * (self._cpu_seconds * playing + self._reset_seconds * resets))
             if self._delay_seconds:
                 time.sleep(factor * self._delay_seconds)
 
@@ -83,6 +86,6 @@ class TimingEnv(Env):
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         chosen = chosen_slots(self, slots)
         if seed is not None:
-            self._rng = np.random.default_rng(seed_or_random(seed))
+            self._rng = np.random.default_rng(seed)
         self._clock.restart(chosen)
         spin(self._reset_seconds * len(chosen))

@@ -21,17 +21,17 @@ class NumberedFiles:
             raise ValueError(
                 f"the prefix must be text that can start a file's name, not {prefix!r}"
             )
-        self._directory = Path(directory).expanduser().absolute()
+        self.directory = Path(directory).expanduser().absolute()
         self._prefix, self._digits, self._suffix = prefix, digits, suffix
-        self._directory.mkdir(parents=True, exist_ok=True)
+        self.directory.mkdir(parents=True, exist_ok=True)
         ours = re.compile(rf"{re.escape(prefix)}(\d{{{digits}}})({UNFINISHED})?{re.escape(suffix)}")
-        found = filter(None, map(ours.fullmatch, os.listdir(self._directory)))
+        found = filter(None, map(ours.fullmatch, os.listdir(self.directory)))
         self._number = max((int(match[1]) for match in found), default=-1)
 
     def _next_path(self, is_finished: bool) -> Path:
         while True:
             self._number += 1
-            path = self._directory / f"{self._prefix}{self._number:0{self._digits}}{self._suffix}"
+            path = self.directory / f"{self._prefix}{self._number:0{self._digits}}{self._suffix}"
             if not (path.exists() or _unfinished(path).exists()):
                 return path if is_finished else _unfinished(path)
 

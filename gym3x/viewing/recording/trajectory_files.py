@@ -8,13 +8,12 @@ import io
 import json
 import os
 import warnings
-import zipfile
-import zlib
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from gym3x.system.files import read_npz
 from gym3x.types_np import Array
 
 VERSION = 1
@@ -60,20 +59,12 @@ def _joined(path: str, key: Any) -> str:
 
 def load_trajectory(path: str | os.PathLike[str]) -> Trajectory:
     """Read a .npz file of `TrajectoryRecorderWrapper`'s, as the dict that its pickles hold."""
-    with open(path, "rb") as file:
-        try:
-            entries = np.lib.npyio.NpzFile(file)
-            if (version := int(entries["version"])) == VERSION:
-                return dict(_decode(json.loads(entries["layout"].tobytes()), entries))
-        except (
-            ValueError,
-            KeyError,
-            TypeError,
-            RecursionError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise ValueError(f"{path} is not a whole gym3x .npz trajectory: {error}") from None
+    entries = read_npz(path, "trajectory")
+    try:
+        if (version := int(entries["version"])) == VERSION:
+            return dict(_decode(json.loads(entries["layout"].tobytes()), entries))
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise ValueError(f"{path} is not a whole gym3x .npz trajectory: {error!r}") from None
     raise ValueError(f"{path} is format version {version}, but this gym3x reads only {VERSION}")
 
 

@@ -4,6 +4,7 @@ import functools
 import os
 import pickle
 import warnings
+import weakref
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,12 @@ import numpy as np
 
 from gym3x import types_np
 from gym3x.core.actions import action_checker, as_array
+from gym3x.core.checkpoints import Progress, Rebuilt
+from gym3x.core.endings import Endings
+from gym3x.core.env import Env
+from gym3x.core.infos import Infos
 from gym3x.core.options import one_of
+from gym3x.core.slots import mask_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import TensorType, Tree, multimap
 from gym3x.types_np import Array
@@ -25,13 +31,14 @@ _WRITERS: dict[str, Callable[..., None]] = {
 }
 
 
-class TrajectoryRecorderWrapper(StatefulWrapper):
+class TrajectoryRecorderWrapper(Rebuilt, StatefulWrapper):
     """Writes `{filename_prefix}{n:09d}.pickle`, or `.npz`, for each episode.
 
     A file is a dict. `ob`, `act`, `reward` and `info` have an entry a step: what was seen before
     each action, and the reward after it. `final_ob`, `final_info`, `truncated`, `known` and
-    `outcome` describe the ending. An episode cut short by `close` or `restart` has `finished`
-    false, and ends in `.unfinished.pickle`. Numbers count on from the files already there.
+    `outcome` describe the ending. An episode cut short by `close`, `restart` or the program's end
+    has `finished` false, and ends in `.unfinished.pickle`. Numbers count on from the files already
+    there.
     """
 
     keeps_additions = True
@@ -44,93 +51,147 @@ class TrajectoryRecorderWrapper(StatefulWrapper):
         format: str = "pickle",
     ) -> None:
         super().__init__(env)
-        self._write = _WRITERS[one_of("format", format, _WRITERS)]
-        self._files = NumberedFiles(directory, filename_prefix, 9, f".{format}")
+        write = _WRITERS[one_of("format", format, _WRITERS)]
+        files = NumberedFiles(directory, filename_prefix, 9, f".{format}")
         self._check_action = action_checker(self.ac_space, self.num)
-        spaces = {"ob": self.ob_space, "act": self.ac_space, "reward": None}
-        self._tapes = multimap(lambda _: _Tape(), spaces)
-        self._lengths = np.zeros(self.num, np.int64)
-        self._infos: list[list[dict[str, Any]]] = [[] for _ in range(self.num)]
-        self._unsaved: deque[Trajectory] = deque()  # the next call retries a failed write
-        self._present_infos: list[dict[str, Any]] = []
-        self._note_present()
+        self._episodes = _Episodes(self, files, write)
+        self._episodes.show(self.peek()[1], self._inner.get_info())
+        # Programs written for gym3 never call close, and an exception may get in its way.
+        weakref.finalize(self, self._episodes.finish_unasked, os.getpid())
 
     def act(self, ac: Tree) -> None:
         self._check_action(ac)
         given = multimap(self._as_given, self.ac_space, ac)
         rew, ob, first = self._step_inner(ac)
-        self._put("act", given)
-        self._put("reward", rew)
-        self._lengths += 1
-        for infos, info in zip(self._infos, self._present_infos):
-            infos.append(info)
-        self._present_infos = self._copied_infos()
+        stepped = ~mask_of([] if self.waiting is None else self.waiting, self.num)
+        self._episodes.add(given, rew, ob, stepped)
         if first.any():
-            endings = self._inner.get_endings()
-            for row, slot in enumerate(endings.slots.tolist()):
-                flags = {
-                    n: getattr(endings, n)[row].item() for n in ("truncated", "known", "outcome")
-                }
-                self._cut(slot, types_np.take(endings.final_ob, [row]), finished=True, **flags)
-        self._put("ob", ob)
-        self._save()
+            self._episodes.end(self._inner.get_endings(), ob)
+        self._episodes.present_infos = _stored_infos(self._inner.get_info())
+        self._episodes.save()
 
     def _as_given(self, space: TensorType, action: Any) -> Array:
         """A copy of the batch, in the caller's own dtype."""
         return as_array(action).reshape(self.num, *space.shape).copy()
 
-    def _note_present(self) -> None:
-        self._put("ob", self.peek()[1])
-        self._present_infos = self._copied_infos()
+    def clear_slots(self, slots: Array) -> None:
+        self._episodes.abandon(slots)
+        self._episodes.show(self.peek()[1], self._inner.get_info())
+        self._episodes.save()
 
-    def _copied_infos(self) -> list[dict[str, Any]]:
-        infos = self._inner.get_info()
-        return [{key: _stored(key, value) for key, value in info.items()} for info in infos]
+    def get_progress(self) -> Progress:
+        return self._episodes.in_progress()
 
-    def _put(self, name: str, batch: Tree) -> None:
-        multimap(lambda tape, values: tape.put(self._lengths, values), self._tapes[name], batch)
+    def set_progress(self, progress: Progress) -> None:
+        self._episodes.finish()
+        self._episodes.resume(progress)
 
-    def _cut(self, slot: int, final_ob: Tree, **ending: Any) -> None:
+    def close(self) -> None:
+        try:
+            self._episodes.finish()
+        finally:
+            super().close()
+
+
+class _Episodes:
+    """Those in progress, one a slot, and those that have yet to be written."""
+
+    def __init__(self, env: Env, files: NumberedFiles, write: Callable[..., None]) -> None:
+        self._files, self._write = files, write
+        spaces = {"ob": env.ob_space, "act": env.ac_space, "reward": None}
+        self._tapes = multimap(lambda _: _Tape(), spaces)
+        self._lengths = np.zeros(env.num, np.int64)
+        self._infos: list[Infos] = [[] for _ in range(env.num)]
+        self._unsaved: deque[Trajectory] = deque()  # the next call retries a failed write
+        self.present_infos: Infos = []
+
+    def show(self, ob: Tree, infos: Infos) -> None:
+        """Note what the next actions will answer."""
+        self._put("ob", self._lengths, ob)
+        self.present_infos = _stored_infos(infos)
+
+    def add(self, ac: Tree, rew: Array, ob: Tree, stepped: Array) -> None:
+        """The lengths grow last, so that an interruption leaves whole steps."""
+        self._put("act", self._lengths, ac)
+        self._put("reward", self._lengths, rew)
+        self._put("ob", lengths := self._lengths + stepped, ob)
+        for slot in stepped.nonzero()[0].tolist():
+            self._infos[slot].append(self.present_infos[slot])
+        self._lengths = lengths
+
+    def end(self, endings: Endings, next_ob: Tree) -> None:
+        for row, slot in enumerate(endings.slots.tolist()):
+            flags = {n: getattr(endings, n)[row].item() for n in ("truncated", "known", "outcome")}
+            final = (
+                types_np.take(endings.final_ob, [row]),
+                *_stored_infos([endings.final_info[row]]),
+            )
+            self._cut(slot, *final, finished=True, **flags)
+        self._put("ob", self._lengths, next_ob)
+
+    def abandon(self, slots: Array) -> None:
+        flags = {"finished": False, "truncated": True, "known": True, "outcome": np.nan}
+        for slot in slots[self._lengths[slots] > 0].tolist():
+            at = [slot], [self._lengths[slot]]
+            last_ob = multimap(lambda tape, at=at: tape.values[at], self._tapes["ob"])
+            self._cut(slot, last_ob, self.present_infos[slot], **flags)
+
+    def save(self) -> None:
+        while self._unsaved:
+            trajectory = self._unsaved[0]
+            try:
+                self._files.add(functools.partial(self._write, trajectory), trajectory["finished"])
+            except Exception as error:
+                if not isinstance(error, OSError):  # it would only come again
+                    self._unsaved.popleft()
+                raise
+            self._unsaved.popleft()
+
+    def finish(self) -> None:
+        """Save everything, one episode at a time."""
+        for slot in range(len(self._lengths)):
+            self.abandon(np.array([slot]))
+            self.save()
+
+    def finish_unasked(self, owner: int) -> None:
+        """Not in a forked child, and not once the user has removed the folder."""
+        if os.getpid() == owner and self._files.directory.exists():
+            self.finish()
+
+    def in_progress(self) -> Progress:
+        return {
+            "steps": multimap(lambda tape: tape.played(self._lengths), self._tapes),
+            "lengths": self._lengths,
+            "infos": self._infos,
+            "present_infos": self.present_infos,
+        }
+
+    def resume(self, progress: Progress) -> None:
+        self._tapes = multimap(_Tape.holding, progress["steps"])
+        self._lengths, self._infos = progress["lengths"], progress["infos"]
+        self.present_infos = progress["present_infos"]
+
+    def _put(self, name: str, steps: Array, batch: Tree) -> None:
+        multimap(lambda tape, values: tape.put(steps, values), self._tapes[name], batch)
+
+    def _cut(self, slot: int, final_ob: Tree, final_info: dict[str, Any], **ending: Any) -> None:
         """End a slot's trajectory. `final_ob` is a batch of one."""
         length = self._lengths[slot]
         self._unsaved.append(
             {
                 **multimap(lambda tape: tape.values[slot, :length].copy(), self._tapes),
-                "info": self._infos[slot],
+                "info": self._infos[slot][:length],
                 "final_ob": multimap(lambda batch: batch[0, ...].copy(), final_ob),
-                "final_info": self._present_infos[slot],
+                "final_info": final_info,
                 **ending,
                 "version": VERSION,
             }
         )
         self._lengths[slot], self._infos[slot] = 0, []
 
-    def _abandon(self, slots: Array) -> None:
-        for slot in slots[self._lengths[slots] > 0].tolist():
-            at = [slot], [self._lengths[slot]]
-            last_ob = multimap(lambda tape, at=at: tape.values[at], self._tapes["ob"])
-            self._cut(slot, last_ob, finished=False, truncated=True, known=True, outcome=np.nan)
 
-    def _save(self) -> None:
-        while self._unsaved:
-            trajectory = self._unsaved.popleft()
-            try:
-                self._files.add(functools.partial(self._write, trajectory), trajectory["finished"])
-            except (OSError, KeyboardInterrupt):  # any other fault would only come again
-                self._unsaved.appendleft(trajectory)
-                raise
-
-    def clear_slots(self, slots: Array) -> None:
-        self._abandon(slots)
-        self._note_present()
-        self._save()
-
-    def close(self) -> None:
-        try:
-            self._abandon(np.arange(self.num))
-            self._save()
-        finally:
-            super().close()
+def _stored_infos(infos: Infos) -> Infos:
+    return [{key: _stored(key, value) for key, value in info.items()} for info in infos]
 
 
 def _stored(key: Any, value: Any) -> Any:
@@ -150,12 +211,24 @@ class _Tape:
     def __init__(self) -> None:
         self.values: Array = np.empty((0, 0), bool)
 
+    @classmethod
+    def holding(cls, played: list[Array]) -> "_Tape":
+        tape = cls()
+        if played:
+            firsts = np.stack([values[0] for values in played])
+            tape._make_room(played, max(map(len, played)), firsts, firsts.dtype)
+        return tape
+
+    def played(self, steps: Array) -> list[Array]:
+        return [values[: last + 1] for values, last in zip(self.values, steps.tolist())]
+
+    def _make_room(self, played: list[Array], steps: int, like: Array, dtype: Any) -> None:
+        self.values = np.empty((len(like), 2 * steps + 16, *like.shape[1:]), dtype)
+        for slot, values in enumerate(played):
+            self.values[slot, : len(values)] = values
+
     def put(self, steps: Array, batch: Array) -> None:
         room, dtype = self.values.shape[1], np.promote_types(self.values.dtype, batch.dtype)
         if steps.max() >= room or dtype != self.values.dtype:
-            grown = np.empty((len(batch), 2 * steps.max() + 16, *batch.shape[1:]), dtype)
-            for slot, old in enumerate(self.values):
-                kept = old[: steps[slot] + 1]
-                grown[slot, : len(kept)] = kept
-            self.values = grown
+            self._make_room(self.played(steps), steps.max(), batch, dtype)
         self.values[np.arange(len(batch)), steps] = batch

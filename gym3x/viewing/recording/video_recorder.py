@@ -7,22 +7,25 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from gym3x.core.checkpoints import Progress, Rebuilt
+from gym3x.core.frames import as_picture
 from gym3x.core.options import whole_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
-from gym3x.viewing.camera import Camera, as_picture, count_tiles
+from gym3x.viewing.camera import Camera, count_tiles
 from gym3x.viewing.displays.display import open_display
 from gym3x.viewing.displays.screen import Screen
 from gym3x.viewing.recording.numbered import NumberedFiles
 from gym3x.viewing.recording.video import Video, video_maker
 
 
-class VideoRecorderWrapper(StatefulWrapper):
+class VideoRecorderWrapper(Rebuilt, StatefulWrapper):
     """Writes `{prefix}{n:05d}.mp4` for each episode of one slot, with a frame before each action.
 
-    Numbers count on from the files already there. An episode cut short by `close` or `restart` is
-    renamed to end in `.unfinished.mp4`. A subclass may override `_process_frame`.
+    Numbers count on from the files already there. A video that lacks part of its episode, because
+    of `close`, `restart` or a failed write, is renamed to end in `.unfinished.mp4`. A subclass may
+    override `_process_frame`.
 
     Args:
         env_index, ob_key, info_key, grid: what to show, as for `ViewerWrapper`. A grid's videos
@@ -63,13 +66,16 @@ class VideoRecorderWrapper(StatefulWrapper):
         self.videopath: str | None = None
         """The file being written, or the last one."""
         self._video: Video | None = None
-        self._episodes, self._has_begun = 0, False
+        self._episodes, self._has_begun, self._is_whole = 0, False, True
 
     def _process_frame(self, frame: Array) -> Array:
         """Hook: change a frame before it is written."""
         return frame
 
     def act(self, ac: Tree) -> None:
+        if self.waiting is not None and self._slot in self.waiting:
+            self._step_inner(ac)
+            return
         is_recorded = self._episodes % self._every == 0
         frame = self._camera.picture(self._slot, self._tiles, ac) if is_recorded else None
         first = self._step_inner(ac)[2]
@@ -77,6 +83,9 @@ class VideoRecorderWrapper(StatefulWrapper):
         try:
             if frame is not None:
                 self._write(as_picture(self._process_frame(frame), "a processed frame"))
+        except BaseException:
+            self._is_whole = False
+            raise
         finally:
             if first[self._slot]:
                 self._end_episode(is_finished=True)
@@ -86,7 +95,7 @@ class VideoRecorderWrapper(StatefulWrapper):
             path, file = self._files.create()
             self._video, self.videopath = self._start_video(file), str(path)
             # Programs written for gym3 never call close.
-            self._abandon = weakref.finalize(self, _abandon, self._video, self._files, path)
+            self._abandon = weakref.finalize(self, _close, self._video, self._files, path)
         self._video.write(frame)
         if self._display and self._display.is_open:
             self._display.show(Screen(frame))
@@ -95,11 +104,17 @@ class VideoRecorderWrapper(StatefulWrapper):
     def _end_episode(self, is_finished: bool) -> None:
         self._episodes += self._has_begun
         video, self._video, self._has_begun = self._video, None, False
-        if video and is_finished:
-            self._abandon.detach()
-            video.close()
-        elif video:
-            self.videopath = str(self._abandon())
+        is_whole, self._is_whole = self._is_whole and is_finished, True
+        if video and (ending := self._abandon.detach()):
+            self.videopath = str(_close(video, self._files, ending[2][-1], is_whole))
+
+    def get_progress(self) -> Progress:
+        return {"episodes": self._episodes, "has_begun": self._has_begun}
+
+    def set_progress(self, progress: Progress) -> None:
+        self._end_episode(is_finished=False)
+        self._episodes, self._has_begun = progress["episodes"], progress["has_begun"]
+        self._is_whole = not self._has_begun
 
     def clear_slots(self, slots: Array) -> None:
         if self._slot in slots:
@@ -113,9 +128,10 @@ class VideoRecorderWrapper(StatefulWrapper):
             self._end_episode(is_finished=False)
 
 
-def _abandon(video: Video, files: NumberedFiles, path: Path) -> Path:
+def _close(video: Video, files: NumberedFiles, path: Path, is_whole: bool = False) -> Path:
     try:
         video.close()
-    finally:
-        path = files.mark_unfinished(path)
-    return path
+    except BaseException:
+        files.mark_unfinished(path)
+        raise
+    return path if is_whole else files.mark_unfinished(path)

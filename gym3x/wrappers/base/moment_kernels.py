@@ -5,12 +5,16 @@ import math
 from gym3x.compiling.jit import kernel
 from gym3x.types_np import Array
 
+_LARGEST = 3.4e38  # a deviation must fit in a float32
+
 
 @kernel
-def take_in(rows: Array, count: float, epsilon: float, moments: Array) -> None:
-    """Merge `rows` into [mean, variance, deviation, two rows of scratch], which cover `count`."""
-    mean, variance, deviation = moments[0], moments[1], moments[2]
-    middle, squares = moments[3], moments[4]
+def merge(rows: Array, count: float, epsilon: float, old: Array, new: Array) -> bool:
+    """`new` = [mean, variance, deviation] of `rows` and of the `count` that `old` covers.
+
+    Returns whether all of that is finite.
+    """
+    middle, squares = new[0], new[1]
     slots, size = rows.shape
     for element in range(size):
         middle[element] = squares[element] = 0.0
@@ -22,13 +26,15 @@ def take_in(rows: Array, count: float, epsilon: float, moments: Array) -> None:
     for slot in range(slots):
         for element in range(size):
             squares[element] += (rows[slot, element] - middle[element]) ** 2
-    share = slots / (count + slots)
+    share, is_finite = slots / (count + slots), True
     for element in range(size):
-        shift = middle[element] - mean[element]
-        mean[element] += share * shift
-        older = (1 - share) * (variance[element] + share * shift * shift)
-        variance[element] = older + share * squares[element] / slots
-        deviation[element] = math.sqrt(variance[element] + epsilon)
+        shift = middle[element] - old[0, element]
+        older = (1 - share) * (old[1, element] + share * shift * shift)
+        new[0, element] = old[0, element] + share * shift
+        new[1, element] = older + share * squares[element] / slots
+        new[2, element] = math.sqrt(new[1, element] + epsilon)
+        is_finite &= new[2, element] <= _LARGEST  # false for NaN too
+    return is_finite
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from gym3x.core.checkpoints import Part, Progress
 from gym3x.types import DictType, TensorType, Tree, TupleType, ValType
 from gym3x.types_np import Array
 from gym3x.wrappers.base.simple import ObservationWrapper
@@ -13,17 +14,17 @@ LEFT_ALONE = ("action_mask", "alive")
 """Keys of a dict observation that must always describe the present step, unchanged."""
 
 
-class Part(Protocol):
+class HasSpace(Protocol):
     """What a wrapper holds for one tensor."""
 
     @property
     def space(self) -> TensorType: ...
 
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=HasSpace)
 
 
-class Parts(Generic[P]):
+class Parts(Part, Generic[P]):
     """One object from `build` for each tensor of a space, except where it returns None."""
 
     def __init__(self, space: ValType, build: Callable[[TensorType], P | None]) -> None:
@@ -47,6 +48,16 @@ class Parts(Generic[P]):
         self._parts[path] = built
         return built.space
 
+    def get_progress(self) -> Progress:
+        return {name: part.get_progress() for name, part in self._with_progress().items()}
+
+    def set_progress(self, progress: Progress) -> None:
+        for name, part in self._with_progress().items():
+            part.set_progress(progress[name])
+
+    def _with_progress(self) -> dict[str, Any]:
+        return {name: part for name, part in self.items() if isinstance(part, Part)}
+
     def __len__(self) -> int:
         return len(self._parts)
 
@@ -65,12 +76,14 @@ class Parts(Generic[P]):
         return change(self._parts[path], tree) if path in self._parts else tree
 
 
-class Change(Part, Protocol):
+class Change(HasSpace, Protocol):
     def __call__(self, batch: Array, /) -> Array: ...
 
 
 class PartsWrapper(ObservationWrapper):
     """Changes each tensor that `build` has a change for. `needs` says which, for the error."""
+
+    gives_arrays_away = True
 
     def __init__(self, env: Any, build: Callable[[TensorType], Change | None], needs: str) -> None:
         super().__init__(env)
@@ -95,11 +108,6 @@ def rearranged(space: TensorType, arrange: Callable[[Array], Array]) -> TensorTy
 
 def is_picture(space: TensorType) -> bool:
     return space.ndim == 3 and space.eltype.dtype == np.uint8
-
-
-def is_channel_first(space: TensorType) -> bool:
-    """Whether a tensor is shaped like a (C, H, W) picture rather than an (H, W, C) one."""
-    return space.ndim == 3 and space.shape[0] < min(space.shape[1:]) and space.shape[2] > 4
 
 
 def kernel_input(batch: Array, shape: tuple[int, ...]) -> Array:

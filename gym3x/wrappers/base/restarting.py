@@ -1,22 +1,22 @@
-"""The base of wrappers that restart slots in the middle of their own step."""
+"""The base of wrappers whose step goes on in the inner env after some episodes have ended."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gym3x.core.endings import Endings
-from gym3x.core.env import HOW_TO_RESTART, Step, chosen_slots
-from gym3x.core.infos import Columns, mask_of, overlaid, select
+from gym3x.core.env import HOW_TO_RESTART, Step
+from gym3x.core.infos import Columns, InfoRows, rows_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types_np import Array
 
 
 class RestartingWrapper(StatefulWrapper):
-    """A restart wipes a slot's reward, ending and info, so this keeps them until the next act."""
+    """A restart or a wait wipes a slot's reward and ending, so this keeps them for the caller."""
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
@@ -25,44 +25,47 @@ class RestartingWrapper(StatefulWrapper):
                 f"{type(self).__name__} needs an env that can restart, and {self._inner!r} cannot. "
                 + HOW_TO_RESTART
             )
-        self._forget_kept()
-
-    def _forget_kept(self) -> None:
         self._rew: Array | None = None
-        self._kept: Endings | None = None  # then these are all of the step's endings
-        self._kept_infos: Columns = {}
+        self._kept: Endings | None = None  # those that the inner env no longer shows
 
     def _keep(self, endings: Endings) -> None:
-        merged = endings if self._kept is None else Endings.join([self._kept, endings], [0, 0])
-        self._kept = merged.take(np.argsort(merged.slots))
-        infos = select(self._inner.get_info_columns(), mask_of(endings.slots, self.num))
-        self._kept_infos = overlaid(self._kept_infos, infos)
+        self._kept = endings if self._kept is None else _merged(self._kept, endings)
 
-    def _restart_inner(self, slots: Array) -> None:
-        self._unseen = None
-        self._inner.restart(slots)
+    def _inner_infos(self, slots: Array) -> InfoRows:
+        columns = self._inner.get_info_columns()
+        return InfoRows(len(slots), lambda: rows_of(columns, slots))
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()
         return rew if self._rew is None else self._rew.copy(), ob, first
 
-    def _added_info(self) -> Columns:
-        return copy.deepcopy(self._kept_infos) if self._kept_infos else {}
+    def _info_columns(self) -> Columns:
+        columns = super()._info_columns()
+        return self._copy_of_kept().laid_over(columns) if self._kept else columns
 
     def change_endings(self, endings: Endings) -> Endings:
-        return endings if self._kept is None else self._kept.take(np.arange(len(self._kept)))
+        if not self._kept:
+            return endings
+        kept = self._copy_of_kept()
+        return _merged(endings, kept.with_infos(kept.final_info, self._inner_infos(kept.slots)))
 
-    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        super().restart(slots, seed)
-        chosen = chosen_slots(self, slots)
+    def _copy_of_kept(self) -> Endings:
+        """With infos that the caller may edit."""
+        assert self._kept
+        infos = self._kept.final_info
+        own = InfoRows(len(infos), lambda: copy.deepcopy(infos.columns))
+        return dataclasses.replace(self._kept, final_info=own)
+
+    def _begin_anew(self, slots: Array) -> None:
+        if len(slots) == self.num:
+            self._rew = self._kept = None
         if self._rew is not None:
-            self._rew[chosen] = 0
-        if self._kept is not None:
-            self._kept = self._kept.take(~np.isin(self._kept.slots, chosen))
-            self._kept_infos = select(self._kept_infos, ~mask_of(chosen, self.num))
+            self._rew[slots] = 0
+        if self._kept and self.waiting is None:  # a waiting slot has not just ended
+            self._kept = self._kept.take(~np.isin(self._kept.slots, slots))
+        super()._begin_anew(slots)
 
-    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        result = super().callmethod(method, *args, **kwargs)
-        if method == "set_state":
-            self._forget_kept()
-        return result
+
+def _merged(some: Endings, others: Endings) -> Endings:
+    both = Endings.join([some, others], [0, 0])
+    return both.take(np.argsort(both.slots))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Step
+from gym3x.core.slots import mask_of
 from gym3x.core.wrapper import Wrapper
 from gym3x.types import Tree, ValType
 from gym3x.types_np import Array
@@ -23,6 +24,7 @@ class ObservationWrapper(Wrapper):
     """
 
     keeps_additions = True
+    gives_arrays_away = False  # `observation` may return an array that it keeps
 
     def observation(self, ob: Tree) -> Tree:
         """Change a batch of any length, even 0, without keeping state."""
@@ -39,7 +41,8 @@ class ObservationWrapper(Wrapper):
 class ActionWrapper(Wrapper):
     """Define `action`, and pass `ac_space` if it changes. Actions are checked against it first."""
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
+    not_saved = ("_checked_space",)
 
     def __init__(self, env: Any, ac_space: ValType | None = None) -> None:
         super().__init__(env, ac_space=ac_space)
@@ -57,13 +60,13 @@ class ActionWrapper(Wrapper):
 
 
 class RewardWrapper(Wrapper):
-    """Define `reward`. Slots that have only just been made or restarted still show 0."""
+    """Define `reward`. Slots that have only just been made or restarted, or waited, show 0."""
 
-    keeps_additions = True
+    keeps_additions = gives_arrays_away = True
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self._restarted: Array | None = np.ones(self.num, bool)
+        self._unpaid: Array | None = np.ones(self.num, bool)
 
     def reward(self, rew: Array) -> ArrayLike:
         """Change one step's rewards, without keeping state."""
@@ -72,15 +75,14 @@ class RewardWrapper(Wrapper):
     def observe(self) -> Step:
         rew, ob, first = self._inner.observe()
         changed = np.array(self.reward(rew), np.float32)
-        if self._restarted is not None:
-            changed[self._restarted & first] = 0
+        if self._unpaid is not None:
+            changed[self._unpaid & first] = 0
         return changed, ob, first
 
     def act(self, ac: Tree) -> None:
         super().act(ac)
-        self._restarted = None
+        self._unpaid = None
 
-    def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
-        super().restart(slots, seed)
-        self._restarted = np.ones(self.num, bool)
-        self._restarted[self._inner.get_endings().slots] = False
+    def _begin_anew(self, slots: Array) -> None:
+        self._unpaid = mask_of(slots, self.num) | (False if self._unpaid is None else self._unpaid)
+        super()._begin_anew(slots)

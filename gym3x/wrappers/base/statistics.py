@@ -1,5 +1,6 @@
 """Running means and variances, and the base of the wrappers that normalise by them."""
 
+import functools
 import math
 import os
 from collections.abc import Mapping
@@ -8,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.checkpoints import Part
 from gym3x.core.options import finite_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.system.buffers import OutputArrays
-from gym3x.system.files import write_whole
+from gym3x.system.files import read_npz, write_whole
 from gym3x.types_np import Array
 
 VERSION = 1
 
 
-class Moments:
+class Moments(Part):
     """The mean and variance, element by element, of all batches seen. It starts near (0, 1)."""
 
-    def __init__(self, shape: tuple[int, ...], epsilon: float) -> None:
-        from gym3x.wrappers.base import moment_kernels  # Numba loads on first use
+    not_saved = ("shape", "_epsilon", "_outputs", "_proposed", "_proposed_count")
 
-        self._take_in, self._standardize = moment_kernels.take_in, moment_kernels.standardize
+    def __init__(self, shape: tuple[int, ...], epsilon: float) -> None:
         self.shape, self._epsilon = shape, epsilon
-        self._table = np.zeros((5, math.prod(shape)))
+        self._table, self._proposed = np.zeros((2, 3, math.prod(shape)))
         self._outputs = OutputArrays((0, math.prod(shape)), np.float32)
         self.set(0.0, 1.0, 1e-4)
 
@@ -45,14 +46,20 @@ class Moments:
         self.mean[:], self.variance[:], self.count = mean, variance, count
         self.deviation[:] = np.sqrt(variance + self._epsilon)
 
-    def update(self, batch: Array) -> None:
-        self._take_in(self._rows(batch), self.count, self._epsilon, self._table)
-        self.count += len(batch)
+    def propose(self, batch: Array, name: str, left_out: Array | None) -> None:
+        """Work out the moments with this batch too. Raises `ValueError` if it would spoil them."""
+        rows = self._rows(batch if left_out is None else np.delete(batch, left_out, axis=0))
+        if not _kernels().merge(rows, self.count, self._epsilon, self._table, self._proposed):
+            raise unfit_value(batch, name)
+        self._proposed_count = self.count + len(rows)
+
+    def accept(self) -> None:
+        self._table, self._proposed, self.count = self._proposed, self._table, self._proposed_count
 
     def standardized(self, batch: Array) -> Array:
         """A float32 batch of each value's distance from the mean, in deviations."""
         rows = self._rows(batch)
-        self._standardize(rows, self._table, out := self._outputs.rows(len(rows)))
+        _kernels().standardize(rows, self._table, out := self._outputs.rows(len(rows)))
         return out.reshape(batch.shape)
 
     def _rows(self, batch: Array) -> Array:
@@ -61,18 +68,40 @@ class Moments:
         return batch.reshape(len(batch), self._table.shape[1])  # which also checks its size
 
 
+@functools.cache
+def _kernels() -> Any:
+    from gym3x.wrappers.base import moment_kernels  # Numba loads on first use
+
+    return moment_kernels
+
+
+def unfit_value(batch: Array, name: str) -> ValueError:
+    """The error for a batch's wildest value."""
+    sizes = np.nan_to_num(np.abs(batch.astype(np.float64)), nan=np.inf, posinf=np.inf)
+    slot, *element = index = tuple(map(int, np.unravel_index(sizes.argmax(), batch.shape)))
+    return ValueError(
+        f"{name}{element or ''} of slot {slot} is {batch[index]}, which cannot be normalised. The "
+        "statistics are unchanged"
+    )
+
+
 class NormalizingWrapper(StatefulWrapper):
     """Statistics are shared by all slots and outlast restarts. Set `frozen` to stop learning."""
+
+    must_match: tuple[str, ...] = ("_epsilon", "_clip")
 
     def __init__(self, env: Any, epsilon: float, clip: float | None, frozen: bool) -> None:
         super().__init__(env)
         self.frozen = frozen
         self._epsilon = finite_number("epsilon", epsilon)
         self._clip = None if clip is None else finite_number("clip", clip)
-        self._moments: dict[str, Moments] = {}
 
     @property
-    def learns_across_slots(self) -> bool:
+    def _moments(self) -> dict[str, Moments]:
+        raise NotImplementedError
+
+    @property
+    def learns_across_slots(self) -> bool:  # type: ignore[override]
         return not self.frozen
 
     def _clipped(self, values: Array) -> Array:
@@ -95,6 +124,13 @@ class NormalizingWrapper(StatefulWrapper):
             raise ValueError(f"these statistics are format {version}, not {VERSION}")
         if found != expected:
             raise ValueError(f"expected statistics with the shapes {expected}, not {found}")
+        for name, array in statistics.items():
+            values, least = np.asarray(array), -np.inf if name.endswith("/mean") else 0
+            if (
+                values.dtype.kind not in "fiu"
+                or not (np.isfinite(values) & (values >= least)).all()
+            ):
+                raise ValueError(f"the statistics have an impossible {name}: {values}")
         for name, moments in self._moments.items():
             mean, variance, count = (
                 np.array(statistics[f"{name}/{part}"], np.float64).ravel()
@@ -109,5 +145,4 @@ class NormalizingWrapper(StatefulWrapper):
             np.savez(file, **statistics)
 
     def load(self, path: str | os.PathLike[str]) -> None:
-        with np.load(path) as file:
-            self.set_statistics(dict(file))
+        self.set_statistics(read_npz(path, "file of statistics"))

@@ -37,9 +37,9 @@ def battle(env, steps):
 
 
 def test_an_arena_plays_the_same_in_any_batch_on_any_threads():
-    whole = battle(ArenaEnv(n_arenas=70, seed=3, threads=1), 120)
-    assert_same(whole, battle(ArenaEnv(n_arenas=70, seed=3, threads=3), 120))
-    alone = battle(ArenaEnv(seed=3 + 69), 120)
+    whole = battle(ArenaEnv(n_arenas=70, seed=3, threads=1), 150)
+    assert_same(whole, battle(ArenaEnv(n_arenas=70, seed=3, threads=3), 150))
+    alone = battle(ArenaEnv(seed=gym3x.world_seed(3, 69)), 150)
     assert_same([ob["ob"][-6:] for _, ob, _ in whole], [ob["ob"] for _, ob, _ in alone])
     assert any(first.any() for _, _, first in alone)
 

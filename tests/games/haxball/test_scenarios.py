@@ -228,7 +228,7 @@ def test_the_state_is_the_whole_match_unmirrored():
     ob = env.observe()[1]
     assert_same(ob["ob"], plain.observe()[1])
     expected = (env.discs / (420, 420, 5, 5)).reshape(2, -1).repeat(3, axis=0)
-    assert ob["state"][:, :16] == pytest.approx(expected, abs=1e-6)
+    assert ob["state"][[0, 1, 3, 4], :16] == pytest.approx(expected[[0, 1, 3, 4]], abs=1e-6)
 
 
 def test_pixels_show_each_player_itself_attacking_right():

@@ -46,7 +46,9 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
         streams = len(frames) > _CACHED_BYTES and frames.ctypes.data % CACHE_LINE == 0
         for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
             slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
-            if task & STEP:
+            if task & STEP and slot.waits:
+                _show_start(batch, index, slot)
+            elif task & STEP:
                 if is_big:  # a slot's numbers and its first entities
                     fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
                 _step(batch, index, slot, stage)
@@ -54,13 +56,18 @@ def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
                 if not slot.to_restart:
                     continue
                 begin(slot, stage, _next_level(slot, batch.levels[0]))
-                slot.previous_level, slot.previous_won = slot.world.level, False
-                slot.ending, slot.to_restart = PLAYING, False
-                batch.rew[index], batch.first[index] = 0.0, True
+                _show_start(batch, index, slot)
             if task & OBSERVE:
                 frame = frames[index * FRAME_BYTES :]
                 draw_observation(frame, slot.world, stage, batch.stamps, batch.pixels, streams)
         block = next_block(board, worker, block)
+
+
+@inlined
+def _show_start(batch: Batch, index: int, slot: Record) -> None:
+    slot.previous_level, slot.previous_won = slot.world.level, False
+    slot.ending, slot.to_restart, slot.waits = PLAYING, False, False
+    batch.rew[index], batch.first[index] = 0.0, True
 
 
 @inlined

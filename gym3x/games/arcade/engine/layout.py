@@ -58,6 +58,7 @@ class Slot:
     previous_won: bool
     ending: int  # how the last act ended an episode, or PLAYING
     to_restart: bool
+    waits: bool  # sits out the next step
     queued: int
     world: Annotated[World, WORLD]
     queue: Annotated[Array, "i4", (MOST_QUEUED,)]  # chosen levels, the next one last

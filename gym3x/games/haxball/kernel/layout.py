@@ -45,6 +45,7 @@ MATCH = block_record(
     "paid",  # may have a reward to clear
     "first",
     "to_restart",
+    "waiting",  # sits out the next step
 )
 
 NO_ENDING, GOAL, FORFEIT, FULL_TIME, TIME_LIMIT, VOID = range(6)

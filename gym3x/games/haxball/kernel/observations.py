@@ -2,7 +2,8 @@
 
 An observation is x, y, vx, vy for the player itself, the ball, its team-mates and its opponents,
 then the four values of `STATUS`, and in a full match those of `SCOREBOARD`. If the teams differ in
-size, absent players are zeros. The state is the same kind of row, unmirrored and in slot order.
+size, absent players are zeros. The state is the same kind of row for a whole team: the ball, its
+players, then the others.
 """
 
 from typing import Any
@@ -147,18 +148,24 @@ def _observe_state(game: Game, block: int, chosen: int, count: int, out: Array) 
     rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
     players, size, scale = game.players.shape[1], rules.state_size, rules.position_scale
     start = len(game.rew) * rules.ob_size + block * LANES * players * size
-    for at in packs(count):
-        for place in range(size // 4):
-            if place <= players:
-                disc = discs[len(discs) - players + place - 1 if place else 0]
-                vx, vy = disc.vx[at] * SPEED_SCALE, disc.vy[at] * SPEED_SCALE
-                rows = as_rows(disc.x[at] * scale, disc.y[at] * scale, vx, vy, LIMIT)
-            elif place == players + 1:
-                red = flag(match.kickoff & ~match.blue_kicks_off, at)
-                blue = flag(match.kickoff & match.blue_kicks_off, at)
-                possession = flag(match.red_ball, at) - flag(match.blue_ball, at)
-                rows = as_rows(red, blue, match.tick[at] / rules.max_ticks, possession, LIMIT)
-            else:
-                rows = _scoreboard(rules, match, False, at)
-            for viewer in range(players):
-                put_rows(out, rows, at, chosen, start + viewer * size + 4 * place, players * size)
+    for team in range(2):
+        viewers = range(rules.red, players) if team else range(rules.red)
+        mirror, ours = (-1.0, match.blue_kicks_off) if team else (1.0, ~match.blue_kicks_off)
+        for at in packs(count):
+            for place in range(size // 4):
+                if place <= players:
+                    player = (place - 1 + team * rules.red) % players
+                    disc = discs[len(discs) - players + player if place else 0]
+                    x, y = disc.x[at] * (mirror * scale), disc.y[at] * scale
+                    vx, vy = disc.vx[at] * (mirror * SPEED_SCALE), disc.vy[at] * SPEED_SCALE
+                    rows = as_rows(x, y, vx, vy, LIMIT)
+                elif place == players + 1:
+                    kickoffs = flag(match.kickoff & ours, at), flag(match.kickoff & ~ours, at)
+                    possession = (flag(match.red_ball, at) - flag(match.blue_ball, at)) * mirror
+                    clock = match.tick[at] / rules.max_ticks
+                    rows = as_rows(kickoffs[0], kickoffs[1], clock, possession, LIMIT)
+                else:
+                    rows = _scoreboard(rules, match, team == 1, at)
+                for viewer in viewers:
+                    column = viewer * size + 4 * place
+                    put_rows(out, rows, at, chosen, start + column, players * size)

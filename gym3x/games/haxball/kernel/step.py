@@ -47,15 +47,17 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
 
 @inlined
 def _step(game: Game, block: int, count: int, out: Array) -> None:
-    """Lanes that end, or whose step is short, drift on unheeded until the block's is over."""
+    """Lanes that wait, end or have a short step drift on unheeded, and are put back afterwards."""
     rules, match = game.rules[0], game.matches[block]
     _clear_results(game, block, match.first | match.paid)
     _read_inputs(game, block, count)
     if rules.is_shaped:
         note_potential(game, block, count)
     if rules.fewest_ticks < rules.most_ticks:
-        _draw_step_lengths(game, block, count)
-    live, paused, is_big = match.present, 0, outgrows_cache(game.discs)
+        _draw_step_lengths(game, block)
+    live, paused, is_big = match.present & ~match.waiting, match.waiting, outgrows_cache(game.discs)
+    if paused:
+        _hold_back(game, block, count)
     rows = LANES * game.players.shape[1] * rules.ob_size
     for tick in range(1, rules.most_ticks + 1):
         if is_big:
@@ -93,6 +95,20 @@ def _step(game: Game, block: int, count: int, out: Array) -> None:
 
 
 @inlined
+def _hold_back(game: Game, block: int, count: int) -> None:
+    """Leave the waiting lanes as they were when their matches began."""
+    match, players = game.matches[block], game.players[block]
+    _copy_lanes(game.discs[block], game.kept[block], match.waiting, count)
+    for number in range(len(players)):
+        players[number].armed &= ~match.waiting
+        players[number].kick_held &= ~match.waiting
+        for lane in lanes(match.waiting):
+            game.first[(block * LANES + lane) * len(players) + number] = True
+    match.first |= match.waiting
+    match.waiting = 0
+
+
+@inlined
 def _read_inputs(game: Game, block: int, count: int) -> None:
     rules, players = game.rules[0], game.players[block]
     for number in range(len(players)):
@@ -109,10 +125,10 @@ def _read_inputs(game: Game, block: int, count: int) -> None:
 
 
 @inlined
-def _draw_step_lengths(game: Game, block: int, count: int) -> None:
+def _draw_step_lengths(game: Game, block: int) -> None:
     rules, match = game.rules[0], game.matches[block]
     choices = rules.most_ticks - rules.fewest_ticks + 1
-    for lane in range(count):
+    for lane in lanes(match.present & ~match.waiting):
         extra = int(choices * uniform(match.key, match.draws, lane))
         match.step_ticks[lane] = rules.fewest_ticks + extra
 
