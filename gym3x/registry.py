@@ -11,9 +11,10 @@ from typing import Any, cast
 from gym3x.core.bookkeeping import note_seed
 from gym3x.core.env import Env
 from gym3x.core.foreign import as_env
-from gym3x.core.options import describe_unknown
+from gym3x.core.options import describe_unknown, whole_number
 from gym3x.core.seeding import is_seed_list
 from gym3x.core.wrapper import unwrap
+from gym3x.runners.sharing import POOL_OPTIONS, Wrap, require_workers, share_out, wrapped
 from gym3x.system.functions import find_func
 
 
@@ -33,6 +34,8 @@ class Entry:
     """For a family, the path of its names, for `gym3x list` and for Gymnasium."""
     real_time: str | None = None
     """For `gym3x play`, `f(env, options, policy, slots) -> (env, policy)` at a finer step."""
+    is_divisible: bool = True
+    """False if a world's seed depends on the whole batch, which so takes a single worker."""
 
     def member_names(self) -> list[str]:
         return list(pkgutil.resolve_name(self.members)) if self.members else []
@@ -76,7 +79,9 @@ FAMILIES = {
         (1, 16),
         picture_options={"render_mode": "rgb_array"},
     ),
-    "procgen/<game>": Entry("gym3x.libenv.procgen:make_procgen", "OpenAI's own Procgen", (1, 64)),
+    "procgen/<game>": Entry(
+        "gym3x.libenv.procgen:make_procgen", "OpenAI's own Procgen", (1, 64), is_divisible=False
+    ),
 }
 """Names whose maker is first given the part after the slash."""
 ANY_FUNCTION = "package.module:function or file.py:function"
@@ -90,6 +95,10 @@ def make(
     `num` counts slots and defaults to one world. World i is seeded with `world_seed(seed, i)`,
     or with its own entry if `seed` is a list.
 
+    `workers=n` shares the worlds among n processes, with the same results, and then `timeout`,
+    `start_timeout`, `start_serially` and `respawn` are `PoolEnv`'s. `wrap` is a function that
+    puts wrappers around an env, inside the workers if there are any.
+
     >>> make("identity", 4, seed=0, episode_len=10)
     IdentityEnv(num=4)
     """
@@ -98,6 +107,8 @@ def make(
         return env
     entry = find_entry(name)
     maker = find_func(entry.path)
+    if (options.keys() - inspect.signature(maker).parameters.keys()) & {"workers", "wrap"}:
+        return _make_in_workers(name, num, seed, options)
     if entry in FAMILIES.values():
         maker = functools.partial(maker, name.partition("/")[2])
     if num is not None:
@@ -114,6 +125,51 @@ def make(
     env = as_env(maker(**options))
     note_seed(unwrap(env), seed)
     return env
+
+
+def _make_in_workers(name: str, num: int | None, seed: Any, options: dict[str, Any]) -> Env:
+    """An option that the env's own maker names is left to it."""
+    entry = find_entry(name)
+    known = inspect.signature(find_func(entry.path)).parameters
+    ours = {"wrap", "workers", *(POOL_OPTIONS if "workers" in options else ())} - known.keys()
+    pool_options = {key: options.pop(key) for key in ours & options.keys()}
+    wrap, workers = pool_options.pop("wrap", None), pool_options.pop("workers", 0)
+    require_workers(whole_number("workers", workers), pool_options.get("respawn", 0))
+    if not workers:
+        return wrapped(make(name, num, seed, **options), wrap)
+
+    # A small batch, made here, shows the size of a world and any mistake in the options.
+    is_ours = entry.path != name
+    games = name.count(",") + 1 if is_ours else 1  # which the slots take in turn
+    with make(name, games if games > 1 else None, seed, **options) as sample:
+        group_size, own_seed = sample.group_size, int(sample.get_seeds()[0])
+    if is_ours and "n_arenas" in options:
+        make(name, num, **options).close()  # raises if the two counts differ
+        del options["n_arenas"]
+    has_rand_seed = is_ours and options.pop("rand_seed", None) is not None
+    takes_seed = seed is not None or "seed" in known
+    if seed is None:  # a default, which workers must not all use; or random, and for any env
+        seed = own_seed if has_rand_seed else own_seed % 2**32
+    num = sample.num if num is None else num
+    takes_num = "num" in known or num != sample.num
+    block = games * group_size if entry.is_divisible and takes_num else num
+    make_share = functools.partial(_make_share, name, options, wrap, takes_num, takes_seed)
+    return share_out(make_share, num, seed, block, group_size, workers, **pool_options)
+
+
+def _make_share(
+    name: str,
+    options: dict[str, Any],
+    wrap: Wrap | None,
+    takes_num: bool,
+    takes_seed: bool,
+    num: int,
+    seed: int,
+) -> Env:
+    env = make(name, num if takes_num else None, seed if takes_seed else None, **options)
+    if env.can_restart and not takes_seed:  # or a seed inside the maker would be in every worker
+        env.restart(seed=seed)
+    return wrapped(env, wrap)
 
 
 class UnknownOptionError(TypeError, ValueError):
