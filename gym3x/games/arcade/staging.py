@@ -1,6 +1,7 @@
 """Sets the stage for a game: compiles its rules, and lays out its pictures for the renderer."""
 
 import functools
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def picture(game: Game, mode: str, style: Style, world: Record) -> Array:
     """The large picture of a world. Only the backdrops that are asked for are painted."""
     (stage,), stamps, pixels = set_stages((game,), mode, style, PICTURE_SIZE)
     pool = _pool(game, style)
-    backdrop = backdrops.large(pool, int(world.backdrop % stage.backdrops), PICTURE_SIZE)
+    backdrop = backdrops.large(pool, renderer.backdrop_number(world, stage), PICTURE_SIZE)
     out = np.empty((PICTURE_SIZE, PICTURE_SIZE, 3), np.uint8)
     canvas = np.empty(renderer.canvas_bytes(PICTURE_SIZE), np.uint8)
     renderer.draw_picture(out.reshape(-1), canvas, world, stage, stamps, pixels, backdrop)
@@ -75,6 +76,8 @@ class _Shelf:
         return start
 
     def add_stamp(self, rgba: Array) -> None:
+        while len(rgba) > 2 and not (rgba[0].any() or rgba[-1].any()):
+            rgba = rgba[1:-1]  # blank rows take time to draw; from both ends, to keep its middle
         height, width, _ = rgba.shape
         columns = -(-3 * width // NARROW)
         both = np.zeros((2, height, columns * NARROW), np.uint8)
@@ -110,6 +113,7 @@ def _dress(game: Game, mode: str, style: Style, size: int, shelf: _Shelf) -> Rec
     stage.shows_velocity = style.paint_vel_info and game.shows_velocity
 
     pool = _pool(game, style)
+    stage.theme_key = zlib.crc32(game.name.encode())
     stage.parallax_x, stage.parallax_y = backdrops.POOLS[pool].parallax
     stage.backdrops = count = 1 if one_look else backdrops.POOLS[pool].size
     stage.shifts_backdrop = not one_look
@@ -135,6 +139,6 @@ def _dress(game: Game, mode: str, style: Style, size: int, shelf: _Shelf) -> Rec
     for kind, tile in game.tiles.items():
         sheets = tile.sheets(f"{game.name} tile {kind}", style, size, view, one_look)
         is_opaque = bool((sheets[..., 3] == 255).all())
-        rows = _color_and_keep(np.tile(sheets, (1, 1, 2, 1)))[: 1 if is_opaque else 2]
+        rows = np.tile(_color_and_keep(sheets)[: 1 if is_opaque else 2], 2)
         stage.sheets[kind] = shelf.add(rows.transpose(1, 2, 0, 3)), len(sheets), is_opaque
     return stage

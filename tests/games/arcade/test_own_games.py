@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.helpers import python
+from support.libenv import procgen_or_skip
 
 import gym3x
 from gym3x.games.arcade import GAMES
@@ -83,3 +84,14 @@ def test_the_gallery_is_written_from_the_games(tmp_path):
 def test_the_benchmark_runs_without_procgen():
     table = demo("benchmarks/arcade.py", "--games", "maze", "--seconds", 0.01).stdout
     assert "| **Geometric mean** |" in table
+
+
+def test_the_looks_are_measured_beside_procgens(tmp_path):
+    procgen_or_skip()
+    words = "--games", "plunder", "--levels", 40, "--sheet", tmp_path / "sheet.png"
+    name, ours, theirs, ratio = (
+        demo("benchmarks/looks.py", *words).stdout.split("\n")[2].split("|")[1:5]
+    )
+    assert (name, float(ratio)) == (" plunder ", pytest.approx(float(ours) / float(theirs), 0.01))
+    assert float(theirs) == pytest.approx(23, abs=3)
+    assert (tmp_path / "sheet.png").exists()

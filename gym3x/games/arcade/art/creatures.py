@@ -20,6 +20,11 @@ from gym3x.games.arcade.art.pen import (
 )
 
 _SUITS = (CYAN, WHITE, (150, 255, 190), (150, 190, 255), (225, 200, 255))
+_VIVID = (
+    (20, 220, 255),
+    (10, 240, 215),
+    (50, 190, 255),
+)  # in corridors, white would pass for floor
 _FOES = (RED, PINK, ORANGE, PURPLE)
 _FEET = ((36, 64), (22, 78), (28, 60))
 
@@ -66,29 +71,30 @@ def rabbit(pen: Pen, look: int, pose: int) -> None:
 
 
 def mouse(pen: Pen, look: int, pose: int) -> None:
-    fur = pick((WHITE, (205, 235, 255), (240, 225, 255)), look)
+    fur = pick(_VIVID, look)
     pen.line(PINK, 7, 20, 74, 4, 60, 8, 34)
     pen.oval(fur, 44, 66, 36, 30)
     pen.shape(fur, 54, 34, 98, 64, 58, 88)
     pen.oval(fur, 50, 28, 22)
-    pen.oval(PINK, 50, 28, 12)
+    pen.oval(shade(fur, 0.6), 50, 28, 12)
     pen.oval(INK, 72, 57, 5)
     pen.oval(PINK, 93, 65, 6)
 
 
 def digger(pen: Pen, look: int, pose: int) -> None:
     _legs(pen, BLUE, pose)
-    pen.box(CYAN, 16, 52, 84, 82, 14)
+    suit = pick(_VIVID, look)
+    pen.box(suit, 16, 52, 84, 82, 14)
     pen.oval(SKIN, 52, 38, 30, 24)
-    pen.box(WHITE, 18, 2, 84, 30, 22)
-    pen.box(WHITE, 10, 22, 96, 31, 4)
+    pen.box(suit, 18, 2, 84, 30, 22)
+    pen.box(suit, 10, 22, 96, 31, 4)
     pen.oval(YELLOW, 76, 14, 10)
     pen.oval(INK, 68, 42, 5)
 
 
 def runner(pen: Pen, look: int, pose: int) -> None:
     """Seen from above."""
-    suit = pick(_SUITS, look)
+    suit = pick(_VIVID, look)
     for y in (18, 82):
         pen.oval(SKIN, 74, y, 14, 11)
     pen.oval(suit, 44, 50, 32, 48)

@@ -34,9 +34,8 @@ def blast_sprite(size: float, steps: int) -> Sprite:
 
 
 def _glow(pen: Pen, color: Color) -> None:
-    pen.oval((*color, 110), 50, 50, 50)
-    pen.oval(color, 50, 50, 40)
-    pen.oval(shade(color, 0.75), 50, 50, 20)
+    pen.oval(color, 50, 50, 49)
+    pen.oval(shade(color, 0.75), 50, 50, 22)
 
 
 def own_shot(pen: Pen, look: int, pose: int) -> None:
@@ -48,14 +47,15 @@ def enemy_shot(pen: Pen, look: int, pose: int) -> None:
 
 
 def throwing_star(pen: Pen, look: int, pose: int) -> None:
-    pen.star(WHITE, 4, 50, 26, pose / 2)
+    pen.star(WHITE, 4, 52, 26, pose / 2)
     pen.oval(INK, 50, 50, 8)
 
 
 def shield(pen: Pen, look: int, pose: int) -> None:
     """With pose 1 it is down."""
-    for radius, opacity in () if pose else ((50, 230), (48, 110), (45, 55), (40, 25)):
-        pen.oval((*CYAN, opacity), 50, 50, radius)
+    rings = (50, (20, 70, 200, 255)), (46, (*CYAN, 230)), (43, (*CYAN, 70)), (39, (*CYAN, 25))
+    for radius, color in () if pose else rings:
+        pen.oval(color, 50, 50, radius)
 
 
 def portal(pen: Pen, look: int, pose: int) -> None:
@@ -66,13 +66,13 @@ def portal(pen: Pen, look: int, pose: int) -> None:
 def _bar(color: Color, pen: Pen, look: int, pose: int) -> None:
     pen.fill(shade(color, -0.72))
     if pose:
-        pen.box(color, 0, 0, 100 * pose / BAR_STEPS, 100)
-        pen.box(shade(color, 0.4), 0, 0, 100 * pose / BAR_STEPS, 30)
+        pen.box(color, 0, 0, 100 * pose / BAR_STEPS, 66)
 
 
 def bar(color: Color, width: float) -> Sprite:
     """A gauge whose pose, up to `BAR_STEPS`, is how full it is."""
-    return Sprite(functools.partial(_bar, color), width, 0.045, poses=BAR_STEPS + 1, is_gauge=True)
+    paint = functools.partial(_bar, color)
+    return Sprite(paint, width, 0.045, poses=BAR_STEPS + 1, is_gauge=True, is_outlined=False)
 
 
 def dial(pen: Pen, look: int, pose: int) -> None:

@@ -16,6 +16,7 @@ WHITE, INK, CLEAR = (255, 255, 255), (24, 20, 36), (0, 0, 0, 0)
 RED, ORANGE, YELLOW, GREEN = (255, 64, 56), (255, 150, 40), (255, 222, 50), (96, 232, 80)
 CYAN, BLUE, PURPLE, PINK = (70, 228, 240), (84, 150, 255), (190, 110, 255), (255, 125, 200)
 STEEL, WOOD, SKIN = (200, 208, 222), (196, 134, 72), (255, 214, 170)
+LUMA = (0.299, 0.587, 0.114)  # what red, green and blue each add to brightness
 
 
 def pick(choices: Sequence[Choice], look: int) -> Choice:
@@ -30,6 +31,19 @@ def shade(color: Color, amount: float) -> Color:
 
 def hsv(hue: float, saturation: float, value: float) -> Color:
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue % 1, saturation, value))
+
+
+def with_luma(hue: float, vividness: float, luma: float) -> Color:
+    """A colour of a given brightness: grey at vividness 0, and the purest that there is at 1."""
+    pure = colorsys.hsv_to_rgb(hue % 1, 1, 1)
+    own = sum(part * weight for part, weight in zip(pure, LUMA))
+    chroma = vividness * min(luma / own, (255 - luma) / (1 - own))
+    return tuple(round(luma + chroma * (part - own)) for part in pure)
+
+
+def is_light(backdrop: int) -> bool:
+    """Even backdrops are light, and odd ones dark. Tiles' even looks go with the light ones."""
+    return backdrop % 2 == 0
 
 
 class Pen:

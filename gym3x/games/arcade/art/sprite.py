@@ -11,15 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from gym3x.games.arcade.art.pen import INK, Pen, hsv
+from gym3x.games.arcade.art.pen import INK, Pen, hsv, is_light
 from gym3x.types_np import Array
 
 Painter = Callable[[Pen, int, int], None]
 """Draws a look and a pose, facing right."""
 
 _OVERSAMPLING, _LEAST_CANVAS = 3, 40
-_OUTLINED_FROM = 128  # pixels a frame; in a smaller one an outline would only dull the colour
+_OUTLINED_FROM = 128  # pixels a frame; in a smaller one a rim goes round a sprite, and not within
 _OUTLINE = 1 / 320  # of the frame
+_RIM_OPACITY = 180  # of 255
 _CRISPNESS = 1.35  # a sprite of a few pixels is mostly edge, and would fade into the backdrop
 _TILE_VARIANTS = 3
 _MEANINGFUL = "meaningful 0"  # one name for all whose looks must still match when restyled
@@ -59,6 +60,7 @@ class Sprite:
     is_effect: bool = False
     """Then no option restyles it, since a box would hide what is behind it."""
     is_outlined: bool = True
+    """Then it has a dark edge, which sets it off from light backdrops."""
 
     def pictures(
         self, name: str, mode: int, style: Style, size: int, view: int, one_look: bool
@@ -69,11 +71,14 @@ class Sprite:
         keeps_style = self.is_effect or (self.is_gauge and not self.look_matters)
         name = _MEANINGFUL if self.look_matters else name
         paint = self.paint if keeps_style else _restyled(self.paint, name, style, self.pose_matters)
-        is_styled = paint is self.paint and self.is_outlined
-        outline = _OUTLINE * size if is_styled and size >= _OUTLINED_FROM else 0.0
+        has_edge = self.is_outlined and (style.use_backgrounds or not style.use_monochrome_assets)
+        outline = _OUTLINE * size if has_edge and size >= _OUTLINED_FROM else 0.0
         is_restricted = one_look or (style.restrict_themes and not self.look_matters)
         looks = range(1 if is_restricted else self.looks)
-        return [self._poses(paint, look, extent, outline) for look in looks]
+        pictures = [self._poses(paint, look, extent, outline) for look in looks]
+        if has_edge and not outline:
+            return [list(map(_rimmed, poses)) for poses in pictures]
+        return pictures
 
     def _poses(self, paint: Painter, look: int, extent: Array, outline: float) -> list[Array]:
         largest = extent * max(self.scales, default=1.0)
@@ -90,7 +95,10 @@ class Sprite:
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """How one kind of tile is drawn. Its painter's poses are variants, mixed at random."""
+    """How one kind of tile is drawn. Its painter's poses are variants, mixed at random.
+
+    If it has an even number of looks, even ones go on light backdrops and odd ones on dark.
+    """
 
     paint: Painter
     looks: int = 1
@@ -107,15 +115,19 @@ class Tile:
         variants = _rng(name).integers(_TILE_VARIANTS, size=(view, view))[np.ix_(cells, cells)]
         paint = _restyled(self.paint, name if self.color is None else _MEANINGFUL, style)
         looks = range(1 if one_look or style.restrict_themes else self.looks)
+        shape = _TILE_VARIANTS, 2, 2, side + 1, side + 1
+        places = np.ravel_multi_index(
+            (variants, extra[:, None], extra, within[:, None], within), shape
+        )
         sheets = []
         for look in looks if self.color is None else [self.color]:
-            cuts = np.zeros((_TILE_VARIANTS, 2, 2, side + 1, side + 1, 4), np.uint8)
+            cuts = np.zeros((*shape, 4), np.uint8)
             for variant in range(_TILE_VARIANTS):
                 painting = _painting(paint, look, variant, np.array([side, side]), 0.0)
                 for tall, wide in np.ndindex(2, 2):
-                    cut = _crisp(_shrunk(painting, side + wide, side + tall))
+                    cut = _shrunk(painting, side + wide, side + tall)
                     cuts[variant, tall, wide, : side + tall, : side + wide] = cut[::-1]
-            sheets.append(cuts[variants, extra[:, None], extra, within[:, None], within])
+            sheets.append(_crisp(cuts).reshape(-1, 4).take(places, axis=0))
         return np.stack(sheets)
 
 
@@ -130,8 +142,11 @@ def _restyled(paint: Painter, name: str, style: Style, pose_matters: bool = Fals
 
     def flat(pen: Pen, look: int, pose: int) -> None:
         hue = _rng(family).random() + int(kind) * _HUE_A_KIND + look * hue_a_look
-        saturation = 0.2 if pose and pose_matters else 0.9
-        pen.fill(hsv(hue, saturation, (0.65 if "tile" in family else 1.0) - 0.04 * (look % 4)))
+        if "tile" in family:
+            saturation, value = (0.9, 0.6) if is_light(look) else (0.45, 0.9)
+        else:
+            saturation, value = 0.2 if pose and pose_matters else 0.9, 1.0
+        pen.fill(hsv(hue, saturation, value - 0.04 * (look % 4)))
 
     def abstract(pen: Pen, look: int, pose: int) -> None:
         flat(pen, look, pose)
@@ -162,6 +177,18 @@ def _outlined(image: Image.Image, rim: int) -> Image.Image:
         grown = np.any([np.roll(grown, by, axis) for by in (-1, 0, 1) for axis in (0, 1)], axis=0)
     rgba[grown & (rgba[..., 3] < 255)] = (*INK, 255)
     return Image.fromarray(rgba)
+
+
+def _rimmed(rgba: Array) -> Array:
+    """A pixel larger all round, on a black shadow of itself."""
+    height, width, _ = rgba.shape
+    grown = np.zeros((height + 4, width + 4, 4), np.uint8)
+    grown[2:-2, 2:-2] = rgba
+    opacity, inner = grown[..., 3], grown[1:-1, 1:-1]
+    beside = opacity[:-2, 1:-1], opacity[2:, 1:-1], opacity[1:-1, :-2], opacity[1:-1, 2:]
+    shadow = np.minimum(np.maximum.reduce(beside), _RIM_OPACITY)
+    inner[..., 3] += (shadow * (1 - inner[..., 3] / 255)).astype(np.uint8)
+    return inner
 
 
 def _shrunk(painting: Image.Image, width: float, height: float) -> Array:

@@ -40,6 +40,7 @@ class Stage:
     scroll: float
     parallax_x: float  # how far the backdrop moves with the camera
     parallax_y: float
+    theme_key: Annotated[int, "u8"]  # gives each game its own theme at a level
     backdrops: int
     backdrops_start: int
     shifts_backdrop: bool

@@ -33,13 +33,16 @@ from gym3x.games.arcade.rules.world import (
     World,
 )
 from gym3x.kit import pixels as vectors
+from gym3x.kit.memory import array_at, fetch_ahead
 from gym3x.kit.pixels import NARROW, WIDE
 from gym3x.kit.scratch import scratch
+from gym3x.kit.streams import random_bits
 from gym3x.types_np import Array
 
-_PLAYER_HEIGHT = 0.1875  # in the frame, under a vertical camera
+_PLAYER_HEIGHT = 0.21875  # of its middle in the frame, under a vertical camera
 _FULL_SHADE_SPEED = 1.0
-_SHIFT_STRIDE = 37  # spreads levels that share a backdrop along it
+_ROWS_AHEAD = 6  # of a backdrop, which are fetched early since a pool outgrows the nearer caches
+_DARK_SHARE = 0.4  # of levels, whose backdrop is dark
 
 
 def canvas_bytes(size: int) -> int:
@@ -56,7 +59,7 @@ def draw_observation(
     out: Array, w: World, stage: Stage, stamps: Array, pixels: Array, streams: bool
 ) -> None:
     frame_bytes = OB_SIZE * OB_SIZE * 3
-    start = stage.backdrops_start + w.backdrop % stage.backdrops * BACKDROP_SPAN * frame_bytes
+    start = stage.backdrops_start + _theme(w, stage)[0] * BACKDROP_SPAN * frame_bytes
     canvas = _new_canvas()
     _draw(canvas, OB_SIZE, w, stage, stamps, pixels, pixels[start:])
     _hand_over(out, canvas, OB_SIZE, streams)
@@ -70,6 +73,25 @@ def draw_picture(
     _hand_over(out, canvas, PICTURE_SIZE, False)
 
 
+@kernel
+def backdrop_number(w: World, stage: Stage) -> int:
+    return _theme(w, stage)[0]
+
+
+@inlined
+def _theme(w: World, stage: Stage) -> tuple[int, int, int]:
+    """A level's backdrop, how far along it the view starts, and the look of its tiles.
+
+    The backdrop and the look are both even or both odd, which pairs light with dark.
+    """
+    bits = np.int64(random_bits(stage.theme_key, np.uint64(w.backdrop << 16 ^ w.terrain)))
+    tone, backdrop = int(bits & 0xFFFF), int(bits >> 16 & 0xFFFF)
+    shift, terrain = int(bits >> 32 & 0xFFFF), int(bits >> 48 & 0xFFFF)
+    odd = int(tone < _DARK_SHARE * 2**16)
+    backdrop = min((backdrop * stage.backdrops >> 16) & ~1 | odd, stage.backdrops - 1)
+    return backdrop, shift * stage.shifts_backdrop, terrain & ~1 | odd
+
+
 @inlined
 def _draw(
     canvas: Array,
@@ -81,9 +103,10 @@ def _draw(
     backdrop: Array,
 ) -> None:
     left, bottom = _camera(size, w, stage, stamps[stage.sprites[PLAYER].first_stamp])
-    _draw_backdrop(canvas, size, w, stage, backdrop, left, bottom)
+    _, shift, terrain = _theme(w, stage)
+    _draw_backdrop(canvas, size, w, stage, backdrop, shift, left, bottom)
     if stage.drawn_tiles:
-        _draw_tiles(canvas, size, w, stage, pixels, left, bottom)
+        _draw_tiles(canvas, size, w, stage, pixels, terrain, left, bottom)
     has_more = False
     for e in entities(w):
         has_more |= e.layer != BEHIND
@@ -125,8 +148,8 @@ def _corner(middle: float, side: int) -> int:
 
 @inlined
 def _edge(cell: int, size: int, view: int) -> int:
-    """The first pixel of a cell, rounded as the sheets are."""
-    return (cell * size + view // 2) // view
+    """The first pixel of a cell, rounded as the sheets are. Dividing would take longer."""
+    return math.floor((cell * size + view // 2 + 0.5) * (1 / view))
 
 
 @inlined
@@ -142,27 +165,42 @@ def _camera(size: int, w: World, stage: Stage, player: Record) -> tuple[int, int
     if stage.camera == FOLLOW:
         return x - (size - player.width) // 2, y - (size - player.height) // 2
     if stage.camera == VERTICAL:
-        return 0, max(y - int(_PLAYER_HEIGHT * size), 0)
+        return 0, max(y + player.height // 2 - int(_PLAYER_HEIGHT * size), 0)
     return int((w.width - stage.span) * scale / 2), 0
 
 
 @inlined
 def _draw_backdrop(
-    canvas: Array, size: int, w: World, stage: Stage, backdrop: Array, left: int, bottom: int
+    canvas: Array,
+    size: int,
+    w: World,
+    stage: Stage,
+    backdrop: Array,
+    shift: int,
+    left: int,
+    bottom: int,
 ) -> None:
-    shift = w.backdrop // stage.backdrops * _SHIFT_STRIDE * (size // OB_SIZE)
     drift = left * stage.parallax_x + w.time * stage.scroll * size / stage.span
-    x = (shift * stage.shifts_backdrop + math.floor(drift)) % ((BACKDROP_SPAN - 1) * size)
+    x = (shift * (size // OB_SIZE) + math.floor(drift)) % ((BACKDROP_SPAN - 1) * size)
     rise = math.floor(bottom * stage.parallax_y)
     for y in range(size):
         start = 3 * ((y + rise) % size * BACKDROP_SPAN * size + x)
+        ahead = backdrop.ctypes.data + start + 3 * _ROWS_AHEAD * BACKDROP_SPAN * size
         for byte in range(0, 3 * size, WIDE):
+            fetch_ahead(array_at(ahead + byte, 1, np.uint8), 0, 1)  # a slice would cost too much
             vectors.copy(canvas, _row(size, y) + byte, backdrop, start + byte)
 
 
 @inlined
 def _draw_tiles(
-    canvas: Array, size: int, w: World, stage: Stage, pixels: Array, left: int, bottom: int
+    canvas: Array,
+    size: int,
+    w: World,
+    stage: Stage,
+    pixels: Array,
+    terrain: int,
+    left: int,
+    bottom: int,
 ) -> None:
     """For each row of cells, mark each byte with its kind, then lay on each kind's sheet."""
     view, marks, edges = stage.span, _new_marks(), _new_edges()
@@ -178,7 +216,8 @@ def _draw_tiles(
             if kinds >> kind & 1:
                 sheets = stage.sheets[kind]
                 stride = 6 * size if sheets.is_opaque else 12 * size
-                sheet = sheets.start + w.terrain % sheets.looks * size * stride + left % size * 3
+                look = int(np.uint32(terrain) % np.uint32(sheets.looks))
+                sheet = sheets.start + look * size * stride + left % size * 3
                 for y in range(low, high):
                     start = sheet + (y + bottom) % size * stride
                     _lay_row(canvas, size, y, pixels, start, sheets.is_opaque, marks, kind)
@@ -250,8 +289,11 @@ def _draw_entity(
 @inlined
 def _stamp(canvas: Array, size: int, stamp: Record, pixels: Array, x: int, y: int) -> None:
     height, start = stamp.height, stamp.start
-    for byte in range(3 * x, 3 * min(x + stamp.width, size), NARROW):
+    byte, end = 3 * x, 3 * min(x + stamp.width, size)
+    while byte < end:
         if byte > -NARROW:
-            for row in range(max(-y, 0), min(height, size - y)):
+            row, top = max(-y, 0), min(height, size - y)
+            while row < top:
                 vectors.blend(canvas, _row(size, y + row) + byte, pixels, start + 2 * NARROW * row)
-        start += 2 * NARROW * height
+                row += 1
+        byte, start = byte + NARROW, start + 2 * NARROW * height

@@ -130,9 +130,9 @@ GAME = Game(
         BOSS: Sprite(craft.mothership, 2 * BOSS_RX, 2.2 * BOSS_RY, looks=4),
         SHIELD: Sprite(effects.shield, 8.0, 6.2, poses=2, is_outlined=False, is_effect=True),
         ROCK: Sprite(items.rock, 1.6, 1.6, looks=3),
-        SHOT: Sprite(effects.own_shot, 0.6, 0.9, is_outlined=False),
-        DEFLECTED: Sprite(effects.own_shot, 0.4, 0.4, is_outlined=False),
-        ENEMY_SHOT: Sprite(effects.enemy_shot, 0.95, 0.95, looks=3, is_outlined=False),
+        SHOT: Sprite(effects.own_shot, 0.6, 0.9),
+        DEFLECTED: Sprite(effects.own_shot, 0.4, 0.4),
+        ENEMY_SHOT: Sprite(effects.enemy_shot, 0.95, 0.95, looks=3),
     },
     hints=Hints((*MOVES, FIRE), entities=set_of(BOSS)),
 )

@@ -96,7 +96,7 @@ GAME = Game(
     sprites={
         PLAYER: Sprite(craft.starship, 1.35, 1.35, looks=3, turns=TURNS),
         EXIT: Sprite(effects.portal, 1.25, 1.25),
-        SHOT: Sprite(effects.own_shot, 0.5, 0.5, is_outlined=False),
+        SHOT: Sprite(effects.own_shot, 0.5, 0.5),
         ROCK: Sprite(items.rock, 1.05, 1.05, looks=3),
         TARGET: Sprite(items.target, 1.05, 1.05),
         SAUCER: Sprite(craft.saucer, 1.2, 1.0, looks=3),

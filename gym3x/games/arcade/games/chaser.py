@@ -150,6 +150,6 @@ GAME = Game(
         EGG: Sprite(creatures.egg, 0.9, 0.9),
         POWER_UP: Sprite(items.power_up, 1.0, 1.0),
     },
-    tiles={WALL: Tile(terrain.bricks, terrain.LOOKS), PELLET: Tile(terrain.pellet)},
+    tiles={WALL: Tile(terrain.bricks, terrain.LOOKS), PELLET: Tile(terrain.pellet, 2)},
     hints=Hints((LEFT, RIGHT, UP, DOWN), tiles=set_of(PELLET)),
 )

@@ -179,6 +179,6 @@ GAME = Game(
         BALL: Sprite(items.own_ball, 0.3 + WIDTH / 4, 0.3 + WIDTH / 4),
         ENEMY_BALL: Sprite(items.enemy_ball, 0.3 + WIDTH / 4, 0.3 + WIDTH / 4),
     },
-    tiles={WALL: Tile(terrain.bricks, terrain.LOOKS), HAZARD: Tile(terrain.lava)},
+    tiles={WALL: Tile(terrain.bricks, 4), HAZARD: Tile(terrain.lava)},
     hints=Hints((*MOVES, FIRE), set_of(ENEMY), then_entities=set_of(DOOR), avoids=set_of(HAZARD)),
 )

@@ -127,7 +127,7 @@ GAME = Game(
     },
     tiles={
         WALL: Tile(terrain.bricks),
-        HAZARD: Tile(terrain.fence, 3),
+        HAZARD: Tile(terrain.fence, 6),
         GATE: Tile(terrain.gate),
         FINISH: Tile(terrain.finish),
     },

@@ -98,12 +98,12 @@ GAME = Game(
     backdrops="ground",
     sprites={
         PLAYER: Sprite(creatures.frog, 1.0, 1.0, turns=TURNS),
-        CAR: Sprite(craft.car, 2 * CAR_RX + 0.1, 0.9, looks=6),
-        LOG: Sprite(items.log, 1.15, 0.85, looks=3),
+        CAR: Sprite(craft.car, 2 * CAR_RX + 0.1, 0.9, looks=6, is_outlined=False),
+        LOG: Sprite(items.log, 1.15, 0.85, looks=3, is_outlined=False),
     },
     tiles={
-        ROAD: Tile(terrain.road, 3),
-        WATER: Tile(terrain.water, 3),
+        ROAD: Tile(terrain.road, 4),
+        WATER: Tile(terrain.water, 4),
         FINISH: Tile(terrain.finish),
     },
     hints=Hints((LEFT, RIGHT, UP, DOWN, IDLE), tiles=set_of(FINISH)),

@@ -155,8 +155,8 @@ GAME = Game(
         DIAMOND: Sprite(items.diamond, 1.0, 1.0),
     },
     tiles={
-        WALL: Tile(terrain.bricks, terrain.LOOKS),
-        DIRT: Tile(terrain.dirt, 3),
+        WALL: Tile(terrain.bricks, 4),
+        DIRT: Tile(terrain.dirt, terrain.DIRT_LOOKS),
         BOULDER: Tile(terrain.boulder),
         FALLING_BOULDER: Tile(terrain.boulder),
     },

@@ -123,8 +123,8 @@ GAME = Game(
     scroll=DRIFT / 2,
     sprites={
         PLAYER: Sprite(craft.starship, 1.4, 1.2, looks=3),
-        SHOT: Sprite(effects.own_shot, SHOT_WIDTH, 0.6 * SHOT_WIDTH, is_outlined=False),
-        ENEMY_SHOT: Sprite(effects.enemy_shot, SHOT_WIDTH, SHOT_WIDTH, 3, is_outlined=False),
+        SHOT: Sprite(effects.own_shot, SHOT_WIDTH, 0.6 * SHOT_WIDTH),
+        ENEMY_SHOT: Sprite(effects.enemy_shot, SHOT_WIDTH, SHOT_WIDTH, 3),
         FIGHTER: Sprite(craft.raider, 1.25, 1.25, looks=7),
         DART: Sprite(craft.dart, 1.25, 1.1, looks=3),
         TURRET: Sprite(craft.turret, 4.0, 4.0, looks=4),

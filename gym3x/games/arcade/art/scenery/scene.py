@@ -1,43 +1,69 @@
 """A backdrop in the making: two frames wide and one high, and wrapping round both ways."""
 
 import functools
+import math
 
 import numpy as np
 
-from gym3x.games.arcade.art.pen import Color, hsv
+from gym3x.games.arcade.art.pen import LUMA, Color, with_luma
 from gym3x.types_np import Array
 
 WIDTH = 2  # frames
+DARK, LIGHT = (20, 108), (156, 250)
+"""The ranges of luma that scenes keep to, so that terrain of the other tone always stands out."""
+_MOST_CHROMA = 150  # the purest colours are left to the things that matter
 
 
 class Scene:
     """`x` and `y` are in frames, with y up. A *mask* is an array over them from 0 to 1."""
 
-    def __init__(self, size: int, seed: int) -> None:
-        self.size, self.rng = size, np.random.default_rng(seed)
+    def __init__(self, size: int, seed: int, is_light: bool) -> None:
+        self.size, self.rng, self.is_light = size, np.random.default_rng(seed), is_light
         self.x = ((np.arange(WIDTH * size, dtype=np.float32) + 0.5) / size)[np.newaxis]
         self.y = self.x[:, :size].T
         self.planes = np.zeros((3, size, WIDTH * size), np.float32)
-        self.glints: Array | float = 0.0
-        """Added last, and not dimmed."""
+        self.stars: Array | float = 0.0
+        """A mask of white points, which alone may leave the range of luma."""
+
+    def rgb(self) -> Array:
+        """The finished picture, as uint8 [y, x, 3]."""
+        planes = self.planes.clip(0, 255)
+        luma = sum(plane * weight for plane, weight in zip(planes, LUMA))
+        if self.is_light:
+            planes = 255 - (255 - planes) * ((255 - LIGHT[0]) / (255 - np.minimum(luma, LIGHT[0])))
+        else:
+            planes *= DARK[1] / np.maximum(luma, DARK[1])
+        return np.dstack(tuple((planes + 150 * self.stars).clip(0, 255).astype(np.uint8)))
 
     def between(self, low: float, high: float) -> float:
-        return float(self.rng.uniform(low, high))
+        return low + (high - low) * self.rng.random()
 
-    def color(self, hue: float, saturation: float, value: float) -> Color:
-        """Near the one given."""
-        return hsv(hue + self.between(-0.04, 0.04), saturation * self.between(0.75, 1.1), value)
+    def whole(self, least: int, most: int) -> int:
+        return int(self.rng.integers(least, most + 1))
+
+    def color(self, hue: float, vividness: float, level: float) -> Color:
+        """Near the hue given. `level` is from 0, the scene's darkest, to 1, its lightest."""
+        low, high = LIGHT if self.is_light else DARK
+        hue, luma = hue + self.between(-0.02, 0.02), low + (high - low) * level
+        purest = with_luma(hue, 1.0, luma)
+        limit = _MOST_CHROMA / max(max(purest) - min(purest), _MOST_CHROMA)
+        return with_luma(hue, vividness * limit, luma)
 
     def paint(self, color: Color, mask: Array | float = 1.0) -> None:
-        mask = np.clip(mask, 0, 1).astype(np.float32)
+        mask = np.asarray(mask, np.float32).clip(0, 1)
         self.planes += mask * (np.array(color, np.float32)[:, None, None] - self.planes)
 
+    def fill(self, color: Color, depth: Array) -> None:
+        """Paint where `depth`, in frames, is above 0."""
+        self.paint(color, depth * self.size + 0.5)
+
     def light(self, gain: Array) -> None:
-        self.planes *= (1 + gain).astype(np.float32)
+        """Brighten or darken, by about as many levels in a light scene as in a dark one."""
+        self.planes *= (1 + gain * (0.3 if self.is_light else 1.0)).astype(np.float32, copy=False)
 
     def inside(self, depth: Array) -> Array:
         """A mask of where `depth`, in frames, is above 0, with a smooth edge."""
-        return np.asarray(np.clip(depth * self.size + 0.5, 0, 1))
+        return np.asarray((depth * self.size + 0.5).clip(0, 1))
 
     def noise(self, across: int, up: int, octaves: int = 1) -> Array:
         """Smooth bumps from about -1 to 1, so many to a frame each way, with finer ones on top."""
@@ -58,20 +84,34 @@ class Scene:
 
     def per_cell(self, columns: Array, rows: Array | int = 0) -> Array:
         """One random number from -1 to 1 for each whole column and row."""
-        table = self.rng.uniform(-1, 1, (128, 128)).astype(np.float32)
-        return np.asarray(table[np.floor(rows).astype(int) % 128, columns.astype(int) % 128])
+        table = self.rng.uniform(-1, 1, 1024).astype(np.float32)
+        return np.asarray(table[(np.floor(rows).astype(int) * 67 + columns.astype(int)) & 1023])
+
+    def row_of(self, count: int, sway: Array | float = 0.0) -> tuple[Array, Array]:
+        """For things side by side, `count` in the whole scene, that bend sideways by `sway`.
+
+        Returns how far across a point is from the nearest one, and a number from 0 to 1 for each.
+        """
+        place = (self.x + sway + self.between(0, WIDTH)) * (count / WIDTH)
+        whole = np.floor(place)
+        numbers = self.rng.random(count, np.float32)[whole.astype(int) % count]
+        return np.abs(place - whole - 0.5) * (WIDTH / count), numbers
+
+    def offsets_from(self, x: float, y: float) -> tuple[Array, Array]:
+        return _wrapped(self.x - x, WIDTH), _wrapped(self.y - y, 1)
 
     def distance_to(self, x: float, y: float) -> Array:
-        return np.asarray(np.hypot(_wrapped(self.x - x, WIDTH), _wrapped(self.y - y, 1)))
+        return length(*self.offsets_from(x, y))
 
     def dots(self, count: int, radius: float) -> Array:
         """A mask of soft dots, of many strengths."""
         x, y, strength = self.rng.uniform((0, 0, 0.2), (WIDTH, 1, 1), (count, 3)).T
-        blur = np.hypot(radius, 0.45 / self.size)
+        x, y = x.astype(np.float32), y.astype(np.float32)
+        blur = math.hypot(radius, 0.45 / self.size)
         across = np.exp(-np.minimum((_wrapped(self.x - x[:, None], WIDTH) / blur) ** 2, 30))
         up = np.exp(-np.minimum((_wrapped(self.y - y, 1) / blur) ** 2, 30))
         up *= strength * radius / blur
-        return np.asarray(np.einsum("yd,dx->yx", up, across, dtype=np.float32, casting="unsafe"))
+        return np.asarray(np.einsum("yd,dx->yx", up, across))
 
     def cells(self, count: int) -> tuple[Array, Array]:
         """Irregular cells, `count` to a frame: the depth inside each, and a random number each."""
@@ -87,6 +127,16 @@ class Scene:
             second = np.minimum(second, np.maximum(nearest, distance))
             nearest = np.minimum(nearest, distance)
         return (second - nearest) / count, tone
+
+
+def saw(x: Array) -> Array:
+    """From 0 at whole numbers to 1 halfway between."""
+    return np.asarray(2 * np.abs(x - np.round(x)))
+
+
+def length(x: Array, y: Array) -> Array:
+    """As `np.hypot`, which is several times slower."""
+    return np.asarray(np.sqrt(x * x + y * y))
 
 
 def _wrapped(offset: Array, period: float) -> Array:

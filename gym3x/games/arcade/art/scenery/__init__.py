@@ -1,0 +1,1 @@
+"""The painters of backdrops. Each one paints both light and dark scenes."""
