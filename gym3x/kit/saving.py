@@ -1,22 +1,20 @@
 """A game's worlds to and from saved states."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gym3x.kit.links import copy_fields, link_table
+from gym3x.kit.field_copies import copy_fields, copy_table
 from gym3x.kit.states import StateFormat
 from gym3x.types_np import Array
-
-_CHUNK_BYTES = 2**18  # of records at a time, so that they stay in cache
 
 
 class Saver:
     """A game extends `save` and `restore` for the fields that it does not keep as they are saved.
 
     Args:
-        blank: one record, with whatever no link writes.
-        links: into `blank`; see `kit.links`. The arrays that they point to must outlive this.
+        blank: one record, holding whatever is never copied.
+        copies: into `blank`; see `field_copies`. The arrays that they point to must outlive this.
         slots: those of the env that these worlds fill.
     """
 
@@ -24,39 +22,35 @@ class Saver:
         self,
         state_format: StateFormat,
         blank: Array,
-        links: Iterable[Array],
+        copies: Iterable[Array],
         worlds: int,
         slots: slice = slice(None),
     ) -> None:
         self._format, self._worlds, self.slots = state_format, worlds, slots
-        self._table, self._blank = link_table(blank, links), blank.tobytes()
-        self._chunk = max(1, _CHUNK_BYTES // blank.itemsize)
+        self._table, self._blank = copy_table(blank, copies), state_format.draft(blank)
 
     def records(self, start: int, stop: int) -> Array:
-        records = np.frombuffer(bytearray(self._blank) * (stop - start), self._format.dtype)
-        self._copy(records, start, saves=True)
-        return records
+        return self._format.records_in(self._drafts(start, stop))
 
     def save(self) -> list[bytes]:
-        states: list[bytes] = []
-        for start in range(0, self._worlds, self._chunk):
-            states += self._format.encode(
-                self.records(start, min(start + self._chunk, self._worlds))
-            )
-        return states
+        worlds, chunk = self._worlds, self._format.chunk
+        return self._format.finish(
+            self._drafts(start, min(start + chunk, worlds)) for start in range(0, worlds, chunk)
+        )
 
-    def checked(self, states: Sequence[bytes], num: int) -> list[bytes]:
-        """Of all the env's states, one for each of these worlds. Raises `ValueError` if unfit."""
+    def checked(self, states: Sequence[bytes], num: int) -> list[Array]:
+        """These worlds' share of the states, in chunks. Raises `ValueError` if one is unfit."""
         return self._format.checked(states, num, self.slots)
 
-    def restore(self, checked: Sequence[bytes]) -> None:
-        for start, records in self._decoded(checked):
-            self._copy(records, start, saves=False)
+    def restore(self, chunks: Iterable[Array]) -> None:
+        for number, rows in enumerate(chunks):
+            self._copy(rows, number * self._format.chunk, saves=False)
 
-    def _decoded(self, checked: Sequence[bytes]) -> Iterator[tuple[int, Array]]:
-        for start in range(0, self._worlds, self._chunk):
-            yield start, self._format.decode(checked[start : start + self._chunk])
+    def _drafts(self, start: int, stop: int) -> Array:
+        rows = np.ndarray((stop - start, len(self._blank)), np.uint8, self._blank * (stop - start))
+        self._copy(rows, start, saves=True)
+        return rows
 
-    def _copy(self, records: Array, start: int, saves: bool) -> None:
-        address, stop = records.ctypes.data, start + len(records)
-        copy_fields(self._table, address, records.strides[0], start, stop, saves)
+    def _copy(self, rows: Array, start: int, saves: bool) -> None:
+        records = rows.ctypes.data + self._format.header_size
+        copy_fields(self._table, records, rows.shape[1], start, start + len(rows), saves)

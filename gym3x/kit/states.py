@@ -6,21 +6,25 @@ little-endian record, and a CRC-32 of all that.
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from gym3x.kit.checksums import CRC_BYTES, are_sealed, seal
 from gym3x.types_np import Array
 
 MAGIC = b"gym3x state\n"
-_RESIDUE = zlib.crc32(bytes(4))  # the CRC of any bytes that end with their own CRC
+_RESIDUE = zlib.crc32(bytes(CRC_BYTES))  # the CRC of any bytes that end with their own CRC
+_CHUNK_BYTES = 2**19  # few enough to stay in cache
 
 
 class StateFormat:
     """Turns records of `dtype`, one a world, into states and back.
 
-    `setup` is whatever a state must agree on with the env that takes it.
+    `setup` is whatever a state must agree on with the env that takes it. Many states are handled
+    in *chunks*: byte arrays with a row for each of `chunk` worlds, or fewer in the last.
     """
 
     def __init__(
@@ -29,39 +33,69 @@ class StateFormat:
         self.dtype, self.group_size = dtype, group_size
         self._facts = {"game": game, "version": version, **setup, "fields": dtype.descr}
         self._header = MAGIC + json.dumps(self._facts, separators=(",", ":")).encode() + b"\n"
-        self._header_crc = zlib.crc32(self._header)
-        self._framed = np.dtype(
-            [("header", f"V{len(self._header)}"), ("body", dtype), ("crc", "<u4")]
-        )
+        self._header_bytes = np.frombuffer(self._header, np.uint8)
+        self.header_size, self._header_crc = len(self._header), zlib.crc32(self._header)
+        self._size = self.header_size + dtype.itemsize + CRC_BYTES
+        self.chunk = max(1, _CHUNK_BYTES // self._size)
 
     def encode(self, records: Array) -> list[bytes]:
         """One state a slot."""
-        states = [
-            b"".join((self._header, body, zlib.crc32(body, self._header_crc).to_bytes(4, "little")))
-            for body in records.view(f"V{self.dtype.itemsize}").tolist()
-        ]
-        return [state for state in states for _ in range(self.group_size)]
-
-    def checked(self, states: Sequence[bytes], num: int, slots: slice) -> list[bytes]:
-        """These slots' states, one a world. Raises `ValueError` if one is damaged or foreign."""
-        if isinstance(states, (bytes, str)) or not hasattr(states, "__len__") or len(states) != num:
-            raise ValueError(f"set_state needs a list of {num} states, one a slot")
-        states, size = list(states), self._framed.itemsize
-        for slot in range(num)[slots]:
-            state, is_repeat = states[slot], slot % self.group_size
-            if not isinstance(state, (bytes, bytearray)):
-                raise ValueError(f"the state for slot {slot} is {type(state).__name__}, not bytes")
-            if is_repeat and state == states[slot - 1]:
-                continue
-            if not (len(state) == size and state.startswith(self._header) and _is_whole(state)):
-                raise ValueError(f"the state for slot {slot} {self._fault(state)}")
-            if is_repeat:
-                raise ValueError(f"slots {slot - 1} and {slot} share a world but not a state")
-        return states[slots][:: self.group_size]
+        drafts = bytearray().join(map(self.draft, records))
+        return self.finish([np.frombuffer(drafts, np.uint8).reshape(-1, self._size)])
 
     def decode(self, states: Sequence[bytes]) -> Array:
-        """A read-only record for each checked state."""
-        return np.frombuffer(b"".join(states), self._framed)["body"]
+        """A read-only record for each of these states, which are taken on trust."""
+        return self.records_in(self._as_rows(states))
+
+    def draft(self, record: Array) -> bytearray:
+        """A state with zeros for its checksum."""
+        return bytearray(self._header + record.tobytes() + bytes(CRC_BYTES))
+
+    def finish(self, chunks: Iterable[Array]) -> list[bytes]:
+        """One state a slot, from chunks of drafts."""
+        by_world: list[bytes] = []
+        for rows in chunks:
+            seal(rows, self.header_size, self._header_crc)
+            by_world += np.frombuffer(rows, (np.void, self._size)).tolist()
+        states = [b""] * (len(by_world) * self.group_size)
+        for place in range(self.group_size):
+            states[place :: self.group_size] = by_world
+        return states
+
+    def checked(self, states: Sequence[bytes], num: int, slots: slice) -> list[Array]:
+        """These slots' states, one a world, in chunks. Raises `ValueError` if one is unfit."""
+        if isinstance(states, (bytes, str)) or not hasattr(states, "__len__") or len(states) != num:
+            raise ValueError(f"set_state needs a list of {num} states, one a slot")
+        own, group = list(states)[slots], self.group_size
+        by_world = own[::group]
+        with suppress(TypeError, ValueError):  # all at once is quick, but cannot tell what is wrong
+            if all(own[place::group] == by_world for place in range(1, group)):
+                starts = range(0, len(by_world), self.chunk)
+                return [self._sealed_rows(by_world[at : at + self.chunk]) for at in starts]
+        raise ValueError(next(self._faults(own, range(num)[slots])))
+
+    def records_in(self, rows: Array) -> Array:
+        """A view of a chunk's records."""
+        return np.ndarray(len(rows), self.dtype, rows, self.header_size, (self._size,))
+
+    def _as_rows(self, states: Sequence[bytes]) -> Array:
+        return np.frombuffer(b"".join(states), np.uint8).reshape(len(states), self._size)
+
+    def _sealed_rows(self, states: Sequence[bytes]) -> Array:
+        if not are_sealed(rows := self._as_rows(states), self._header_bytes, self._header_crc):
+            raise ValueError
+        return rows
+
+    def _faults(self, states: Sequence[Any], slots: range) -> Iterator[str]:
+        for index, (slot, state) in enumerate(zip(slots, states)):
+            if not isinstance(state, (bytes, bytearray)):
+                yield f"the state for slot {slot} is {type(state).__name__}, not bytes"
+            elif not (
+                len(state) == self._size and state.startswith(self._header) and _is_whole(state)
+            ):
+                yield f"the state for slot {slot} {self._fault(state)}"
+            elif index % self.group_size and state != states[index - 1]:
+                yield f"slots {slot - 1} and {slot} share a world but not a state"
 
     def _fault(self, state: bytes | bytearray) -> str:
         if not state.startswith(MAGIC):

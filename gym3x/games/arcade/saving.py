@@ -1,16 +1,17 @@
 """Slots to and from saved states, whose fields are named here and outlive the kernels' layout."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from gym3x.games.arcade.engine.layout import MOST_QUEUED, Batch
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.world import MOST_ENTITIES, MOST_LANES, PLAYING
+from gym3x.kit.field_copies import per_world
 from gym3x.kit.lanes import fields
-from gym3x.kit.links import per_world
 from gym3x.kit.saving import Saver
 from gym3x.kit.states import StateFormat
+from gym3x.types_np import Array
 
 VERSION = 1
 
@@ -53,7 +54,7 @@ class SlotSaver(Saver):
         ]
         saved = np.zeros((), parts)
         entities = worlds["entities"][:, :MOST_ENTITIES]
-        links = [
+        copies = [
             *[per_world(saved["slot"][name], slots[name]) for name, *_ in _SLOT[:-1]],
             per_world(saved["slot"]["queue"], slots["queue"], slots["queued"]),
             *[per_world(saved["world"][name], worlds[name]) for name, *_ in _WORLD],
@@ -65,8 +66,8 @@ class SlotSaver(Saver):
         ]
         setup = {"game_version": game.version, "distribution_mode": mode}
         states = StateFormat(f"arcade/{game.name}", VERSION, setup, saved.dtype, 1)
-        super().__init__(states, saved, links, len(slots), turns)
+        super().__init__(states, saved, copies, len(slots), turns)
 
-    def restore(self, checked: Sequence[bytes]) -> None:
-        super().restore(checked)
+    def restore(self, chunks: Iterable[Array]) -> None:
+        super().restore(chunks)
         self._live["ending"] = PLAYING

@@ -1,6 +1,6 @@
 """Arenas to and from saved states, whose fields are the game's own and not the kernel's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from gym3x.games.arena.layout import (
     Game,
 )
 from gym3x.games.arena.lineup import MOST_WEIGHT
+from gym3x.kit.field_copies import per_bit, per_lane, per_world
 from gym3x.kit.lanes import flags_by_world
-from gym3x.kit.links import per_bit, per_lane, per_world
 from gym3x.kit.saving import Saver
 from gym3x.kit.states import StateFormat
 from gym3x.types_np import Array
@@ -81,26 +81,27 @@ def _unit_field(bodies: Array, name: str) -> Array:
 class ArenaSaver(Saver):
     def __init__(self, game: Game) -> None:
         self._game, saved = game, np.zeros((), SAVED)
-        links = [
+        copies = [
             *[per_lane(saved[name], _unit_field(game.bodies, name)) for name in _UNIT_FIELDS],
             *[per_lane(saved[name], game.arenas[name]) for name in ("tick", "key", "draws")],
             per_lane(saved["statue_health"], game.bodies["health"][:, UNITS:]),
             per_bit(saved["first"], game.arenas["first"]),
             per_world(saved["rew"], game.rew.reshape(-1, UNITS)),
         ]
-        super().__init__(FORMAT, saved, links, len(game.endings))
+        super().__init__(FORMAT, saved, copies, len(game.endings))
 
-    def checked(self, states: Sequence[bytes], num: int) -> list[bytes]:
-        checked = super().checked(states, num)
-        for start, saved in self._decoded(checked):
+    def checked(self, states: Sequence[bytes], num: int) -> list[Array]:
+        chunks = super().checked(states, num)
+        for number, saved in enumerate(map(FORMAT.records_in, chunks)):
+            start = number * FORMAT.chunk
             numbers = saved.astype(_AS_FLOATS).view(np.float64).reshape(len(saved), -1)
             _require((numbers >= _LOWEST) & (numbers <= _HIGHEST), _NAMES, start)
             length = np.hypot(saved["facing_x"], saved["facing_y"])
             _require(abs(length - 1) < 0.01, ["facing"] * UNITS, start)
-        return checked
+        return chunks
 
-    def restore(self, checked: Sequence[bytes]) -> None:
-        super().restore(checked)
+    def restore(self, chunks: Iterable[Array]) -> None:
+        super().restore(chunks)
         game, units = self._game, self._game.bodies[:, :UNITS]
         units["reach"] = b.ITEM_TABLE["range"][units["items"].astype(np.intp)]
         game.first[:] = flags_by_world(game.arenas["first"], len(game.endings)).repeat(UNITS)

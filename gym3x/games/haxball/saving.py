@@ -1,17 +1,18 @@
 """Matches to and from saved states, whose fields are the game's own and not the kernel's."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, STIRRED, Game
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.stadiums.stadium import Solid, Stadium
+from gym3x.kit.field_copies import per_bit, per_lane, per_world
 from gym3x.kit.lanes import LANES, flags_by_world
-from gym3x.kit.links import per_bit, per_lane, per_world
 from gym3x.kit.saving import Saver
 from gym3x.kit.states import StateFormat
+from gym3x.types_np import Array
 
 VERSION = 1
 _MATCH_NUMBERS = ("tick", "clock", "phase_ends", "red_score", "blue_score")
@@ -51,7 +52,7 @@ class MatchSaver(Saver):
         self._cooldown, self._credit = np.zeros((2, *game.players.shape, LANES), np.int16)
         saved = np.zeros((), states.dtype)
         saved["discs"] = [(*disc.pos, *disc.speed) for disc in plan.discs]
-        links = [
+        copies = [
             *[
                 per_lane(saved["discs"][disc, index, ...], game.discs[part][:, mover])
                 for mover, disc in enumerate(plan.movers)
@@ -65,7 +66,7 @@ class MatchSaver(Saver):
             per_world(saved["wins"], game.endings["wins"]),
             per_world(saved["rew"], game.rew.reshape(matches, players)),
         ]
-        super().__init__(states, saved, links, matches)
+        super().__init__(states, saved, copies, matches)
 
     def save(self) -> list[bytes]:
         players, tick = self._game.players, self._game.matches["tick"][:, np.newaxis]
@@ -74,8 +75,8 @@ class MatchSaver(Saver):
         self._credit[...] = np.minimum(tick - players["credit_is_zero"], most_credit)
         return super().save()
 
-    def restore(self, checked: Sequence[bytes]) -> None:
-        super().restore(checked)
+    def restore(self, chunks: Iterable[Array]) -> None:
+        super().restore(chunks)
         game = self._game
         tick = game.matches["tick"][:, np.newaxis]
         game.players["cooldown_ends"] = tick + self._cooldown
