@@ -1,1 +1,1 @@
-"""Compile kernels with Numba, and cache them on disk."""
+"""All that touches Numba or LLVM: decorators, the disk cache and hand-written instructions."""

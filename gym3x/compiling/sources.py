@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parent.parent
-_SHARED_SOURCES = ("compiling/*.py", "kit/*.py")  # these teach Numba without being named
+_SHARED_SOURCES = "compiling/*.py"  # these teach Numba without being named
 _NEVER_COMPILED = "gym3x.games.arcade.art"
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -29,7 +29,7 @@ def hash_sources(function: Callable[..., Any]) -> str | None:
             if file and file not in files:
                 files.add(file)
                 unread.append((file, sys.modules[name].__package__))
-    files.update(file for pattern in _SHARED_SOURCES for file in _PACKAGE.glob(pattern))
+    files.update(_PACKAGE.glob(_SHARED_SOURCES))
     digests = sorted(hashlib.sha256(_read(file)).digest() for file in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.compiling import atomics
 from gym3x.compiling.jit import inlined, merged
-from gym3x.kit import atomics
+from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import aligned_zeros
-from gym3x.kit.memory import array_at
 from gym3x.types_np import Array
 
 STEP, RESTART, OBSERVE = 1, 2, 4  # they combine; with RESTART, only restarted worlds are observed

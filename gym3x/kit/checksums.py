@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 
 from gym3x.compiling.jit import helper, inlined, kernel
-from gym3x.kit.memory import array_at
+from gym3x.compiling.memory import array_at
 from gym3x.types_np import Array
 
 CRC_BYTES = 4

@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import fields, record
-from gym3x.kit.memory import array_at
 from gym3x.pictures.fonts import font
 from gym3x.types_np import Array
 

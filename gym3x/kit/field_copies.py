@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined, kernel, merged
+from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import LANES, fields, record
-from gym3x.kit.memory import array_at
 from gym3x.types_np import Array
 
 _BYTES, _WHOLE_FLOAT, _BIT = range(3)  # how a value is kept live

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from gym3x.compiling import atomics
 from gym3x.compiling.jit import kernel
-from gym3x.kit import atomics
 from gym3x.kit.board import NO_BLOCK, STEP, next_block, post
 from gym3x.kit.crew import Crew
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym3x.compiling.calls_by_address import address_of
 from gym3x.compiling.jit import Record
+from gym3x.compiling.pixels import NARROW
 from gym3x.games.arcade.art import backdrops, effects
 from gym3x.games.arcade.art.sprite import Style
 from gym3x.games.arcade.engine import layout, renderer
@@ -15,8 +17,6 @@ from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, set_of
 from gym3x.games.arcade.rules.world import BLAST, MODES, PLAYER, WORLD
 from gym3x.kit.lanes import aligned_zeros
-from gym3x.kit.linking import address_of
-from gym3x.kit.pixels import NARROW
 from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 

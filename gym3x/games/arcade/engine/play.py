@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gym3x.compiling.calls_by_address import call_at
 from gym3x.compiling.jit import Record, helper
 from gym3x.games.arcade.engine.layout import Stage
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, entities, remove, set_of
@@ -16,7 +17,6 @@ from gym3x.games.arcade.rules.world import (
     WORLD,
     World,
 )
-from gym3x.kit.linking import call_at
 from gym3x.kit.streams import random_bits
 
 _BLANK = np.zeros(1, WORLD)

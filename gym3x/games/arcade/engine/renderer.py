@@ -9,7 +9,11 @@ import math
 
 import numpy as np
 
+from gym3x.compiling import pixels as vectors
 from gym3x.compiling.jit import Record, helper, inlined, kernel
+from gym3x.compiling.memory import array_at
+from gym3x.compiling.pixels import NARROW, WIDE
+from gym3x.compiling.scratch import scratch
 from gym3x.games.arcade.engine.layout import (
     BACKDROP_SPAN,
     OB_SIZE,
@@ -32,10 +36,7 @@ from gym3x.games.arcade.rules.world import (
     Entity,
     World,
 )
-from gym3x.kit import pixels as vectors
-from gym3x.kit.memory import array_at, fetch_ahead
-from gym3x.kit.pixels import NARROW, WIDE
-from gym3x.kit.scratch import scratch
+from gym3x.kit.memory import fetch_ahead
 from gym3x.kit.streams import random_bits
 from gym3x.types_np import Array
 

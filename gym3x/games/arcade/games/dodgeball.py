@@ -3,6 +3,7 @@
 import numpy as np
 
 from gym3x.compiling.jit import helper, kernel
+from gym3x.compiling.scratch import scratch
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
 from gym3x.games.arcade.game import Game, Hints, Mode
@@ -19,7 +20,6 @@ from gym3x.games.arcade.rules.world import (
     World,
     by_mode,
 )
-from gym3x.kit.scratch import scratch
 from gym3x.types_np import Array
 
 DOOR, ENEMY, BALL, ENEMY_BALL = range(OWN_KIND, OWN_KIND + 4)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from gym3x.compiling.jit import helper
+from gym3x.compiling.scratch import scratch
 from gym3x.games.arcade.rules.chance import whole
 from gym3x.games.arcade.rules.world import EMPTY, MOST_SIDE, TURF, WALL, Entity, World
-from gym3x.kit.scratch import scratch
 from gym3x.types_np import Array
 
 UNREACHED = -1

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 
 from gym3x.compiling.jit import Function, inlined
-from gym3x.kit.lowering import Emit, define
+from gym3x.compiling.lowering import Emit, define
 from gym3x.types_np import Array
 
 WIDE, NARROW = 64, 32  # bytes

@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from gym3x.kit.lowering import define
+from gym3x.compiling.lowering import define
 from gym3x.types_np import Array
 
 

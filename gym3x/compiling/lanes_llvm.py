@@ -14,9 +14,9 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl, lower_builtin, lower_cast
 from numba.extending import models, register_model
 
-from gym3x.kit import lanes
-from gym3x.kit.lanes import PACK
-from gym3x.kit.lowering import VectorType, define, floats
+from gym3x.compiling import lanes
+from gym3x.compiling.lanes import PACK
+from gym3x.compiling.lowering import VectorType, define, floats
 
 _BIT, _INT32, _INT64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 _FLOATS = ir.VectorType(ir.DoubleType(), PACK)
