@@ -25,17 +25,42 @@ def packs(count: int) -> Iterator[Pack]:
 
 def lanes(members: int) -> Iterator[int]:
     """The lanes of a lane set, ascending."""
-    return (lane for lane in range(LANES) if members >> lane & 1)
+    return (lane for lane in range(LANES) if has(members, lane))
 
 
 def lane_set(flags: Any, at: Pack) -> int:
     """The lanes of the pack `at` in which `flags` is true."""
-    return sum(1 << int(lane) for lane in at[flags])
+    return sum(only(lane) for lane in at[flags])
 
 
 def within(members: int, at: Pack) -> Any:
     """Flags that say which lanes of the pack `at` are in a lane set."""
     return (int(members) >> at & 1).astype(bool)
+
+
+def has(members: int, lane: int) -> bool:
+    """Whether a lane is in a lane set."""
+    return bool(members >> lane & 1)
+
+
+def only(lane: int) -> int:
+    """The lane set of just this lane."""
+    return 1 << int(lane)
+
+
+def only_if(condition: Any, lane: int) -> int:
+    """That set if `condition` holds, and else the empty one."""
+    return int(bool(condition)) << int(lane)
+
+
+def with_lane(members: int, lane: int, is_in: Any) -> int:
+    """A lane set with one lane put in or taken out."""
+    return members & ~only(lane) | only_if(is_in, lane)
+
+
+def with_lanes(members: int, chosen: int, source: int) -> int:
+    """A lane set whose `chosen` lanes are as they are in `source`."""
+    return members & ~chosen | source & chosen
 
 
 def where(flags: Any, if_true: Floats, if_false: Floats) -> Floats:
@@ -62,5 +87,5 @@ def as_rows(a: Floats, b: Floats, c: Floats, d: Floats, limit: float) -> Any:
 def put_rows(out: Array, rows: Any, at: Pack, members: int, start: int, stride: int) -> None:
     """Write the rows of the lanes in `members` to the flat `out`, at `start + lane * stride`."""
     for lane, row in zip(at, rows):
-        if members >> lane & 1:
+        if has(members, lane):
             out[start + lane * stride :][:4] = row

@@ -81,8 +81,14 @@ def _define_operators() -> None:
         define(getattr(operator, name), flags, floats, floats)(
             lambda builder, a, b, symbol=symbol: builder.fcmp_ordered(symbol, a, b)
         )
-    for name in ("and_", "or_", "xor"):
-        define(getattr(operator, name), flags, flags, flags)(getattr(emitter, name))
+    define(operator.ne, flags, floats, floats)(  # unordered, since NaN differs from everything
+        lambda builder, a, b: builder.fcmp_unordered("!=", a, b)
+    )
+    for name, emit in {"and": "and_", "or": "or_", "xor": "xor"}.items():
+        for form in (f"__{name}__", f"__i{name}__"):
+            define(getattr(operator, form), flags, flags, flags)(getattr(emitter, emit))
+    define(operator.ne, flags, flags, flags)(emitter.xor)
+    define(operator.eq, flags, flags, flags)(lambda builder, a, b: builder.not_(builder.xor(a, b)))
     define(operator.invert, flags, flags)(emitter.not_)
     define(operator.neg, floats, floats)(emitter.fneg)
     for function, name in ((abs, "fabs"), (np.sqrt, "sqrt")):
@@ -117,6 +123,31 @@ def _within(builder: Any, members: Any, at: Any) -> Any:
     bits = ir.VectorType(_INT64, PACK)([1 << lane for lane in range(PACK)])
     shared = builder.and_(_splat(builder, builder.lshr(members, at)), bits)
     return builder.icmp_unsigned("==", shared, bits)
+
+
+@define(lanes.has, types.boolean, types.int64, types.int64)
+def _has(builder: Any, members: Any, lane: Any) -> Any:
+    return builder.trunc(builder.lshr(members, lane), _BIT)
+
+
+@define(lanes.only, types.int64, types.int64)
+def _only(builder: Any, lane: Any) -> Any:
+    return builder.shl(_INT64(1), lane)
+
+
+@define(lanes.only_if, types.int64, types.boolean, types.int64)
+def _only_if(builder: Any, condition: Any, lane: Any) -> Any:
+    return builder.shl(builder.zext(condition, _INT64), lane)
+
+
+@define(lanes.with_lane, types.int64, types.int64, types.int64, types.boolean)
+def _with_lane(builder: Any, members: Any, lane: Any, is_in: Any) -> Any:
+    return _with_lanes(builder, members, _only(builder, lane), builder.sext(is_in, _INT64))
+
+
+@define(lanes.with_lanes, types.int64, types.int64, types.int64, types.int64)
+def _with_lanes(builder: Any, members: Any, chosen: Any, source: Any) -> Any:
+    return builder.or_(builder.and_(members, builder.not_(chosen)), builder.and_(source, chosen))
 
 
 @define(lanes.one_if, floats, flags)
@@ -170,9 +201,7 @@ def _put_rows(
                 put(lane)
         with some:
             for lane in range(PACK):
-                with builder.if_then(
-                    builder.trunc(builder.lshr(members, members.type(lane)), _BIT)
-                ):
+                with builder.if_then(_has(builder, members, members.type(lane))):
                     put(lane)
 
 

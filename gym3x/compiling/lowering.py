@@ -20,7 +20,7 @@ floats = VectorType("floats")
 def define(function: Any, result: Any, *parameters: Any) -> Callable[[Emit], Emit]:
     """Compile `function`, for these Numba types, with `emit(builder, *arguments)`.
 
-    A number may stand for `floats` or for another number. A flat array arrives as a pointer.
+    A number may stand for `floats`, a bool or any number. A flat array arrives as a pointer.
     """
     is_ours = getattr(function, "__module__", "").startswith("gym3x.")
 
@@ -56,5 +56,5 @@ def define(function: Any, result: Any, *parameters: Any) -> Callable[[Emit], Emi
 def _fits(given: Any, wanted: Any) -> bool:
     if wanted is types.Array:
         return isinstance(given, types.Array) and given.ndim == 1 and given.layout == "C"
-    takes_numbers = wanted == floats or isinstance(wanted, types.Number)
+    takes_numbers = wanted == floats or isinstance(wanted, (types.Number, types.Boolean))
     return bool(given == wanted or (takes_numbers and isinstance(given, types.Number)))

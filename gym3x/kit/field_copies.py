@@ -12,7 +12,7 @@ import numpy as np
 
 from gym3x.compiling.jit import Record, inlined, kernel, merged
 from gym3x.compiling.memory import array_at
-from gym3x.kit.lanes import LANES, fields, record
+from gym3x.kit.lanes import LANES, fields, has, record, with_lane
 from gym3x.types_np import Array
 
 _BYTES, _WHOLE_FLOAT, _BIT = range(3)  # how a value is kept live
@@ -143,9 +143,9 @@ def _copy_flags(saved: _Place, lane_set: Array, chosen: range, saves: bool) -> N
     for lane in chosen:
         flag = _at(saved, lane, 1, np.uint8)
         if saves:
-            flag[0] = members >> lane & 1
+            flag[0] = has(members, lane)
         else:
-            members = members & ~(1 << lane) | int(flag[0] != 0) << lane
+            members = with_lane(members, lane, flag[0])
     lane_set[0] = members
 
 

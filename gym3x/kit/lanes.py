@@ -11,6 +11,18 @@ cheap test on packs, then plain code for the few lanes that need it:
         low |= lane_set(ball.y[at] > floor, at)
     for lane in lanes(low):
         ball.vy[lane] *= -0.5
+
+These are all the operations that compile. Any other, such as `**`, `and`, or `if` on flags, does
+not, even where NumPy lets it run under `NUMBA_DISABLE_JIT=1`.
+
+    on floats      + - * /  and  += -= *= /=,  -x, abs, np.sqrt, np.minimum, np.maximum, clip
+      (a pack of a float64 array; a plain number may stand on either side)
+    giving flags   < <= > >= == !=,  within(lane set, pack)
+    on flags       & | ^ ~ == !=  and  &= |= ^=
+    from flags     where(flags, floats, floats), one_if(flags), lane_set(flags, pack)
+    on lane sets   a & b is those in both, a | b those in either, a & ~b those of a not in b;
+                   has, only, only_if, with_lane, with_lanes;  lanes to loop over one
+    writing out    as_rows, put_rows
 """
 
 from typing import Any
