@@ -23,7 +23,7 @@ from gym3x.games.arena.layout import (
     UNITS,
 )
 from gym3x.games.arena.movement import TINY, to_focus
-from gym3x.kit.lanes import Floats, Pack, lane_set, lanes, packs, where
+from gym3x.kit.lanes import Floats, Pack, has, lane_set, lanes, packs, where
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
@@ -77,7 +77,7 @@ def land_casts(arena: Record, bodies: Array, count: int) -> None:
         contested |= due & own
         due |= own
     for lane in lanes(due & arena.present):
-        first = int(uniform(arena.key, arena.draws, lane) * UNITS) if contested >> lane & 1 else 0
+        first = int(uniform(arena.key, arena.draws, lane) * UNITS) if has(contested, lane) else 0
         for turn in range(first, first + UNITS):
             if bodies[turn % UNITS].cast_lands[lane] <= arena.tick[lane]:
                 _land(bodies, lane, turn % UNITS, arena.tick[lane])

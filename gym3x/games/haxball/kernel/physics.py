@@ -10,7 +10,19 @@ import numpy as np
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.kernel.contacts import collide_discs, collide_obstacle, pull_joint
 from gym3x.games.haxball.kernel.layout import STIRRED, Pitch
-from gym3x.kit.lanes import Floats, Pack, lane_set, lanes, packs, where, within
+from gym3x.kit.lanes import (
+    Floats,
+    Pack,
+    has,
+    lane_set,
+    lanes,
+    only,
+    only_if,
+    packs,
+    where,
+    with_lane,
+    within,
+)
 from gym3x.types_np import Array
 
 KICK_REACH = 4.0  # between the rims
@@ -19,6 +31,17 @@ _RED_BARRIER = 8  # the redKO flag; blueKO is the next bit
 
 @inlined
 def play_tick(
+    rules: Record, pitch: Pitch, match: Record, discs: Array, players: Array, live: int, count: int
+) -> None:
+    _kick_and_run(rules, pitch, match, discs, players, live, count)
+    _note_where_scoring_discs_are(pitch, discs, count)
+    all_asleep = _move_discs(pitch, discs, count)
+    _collide(rules, pitch, match, discs, players, all_asleep, live, count)
+    _pull_joints(pitch, discs, count)
+
+
+@inlined
+def _kick_and_run(
     rules: Record, pitch: Pitch, match: Record, discs: Array, players: Array, live: int, count: int
 ) -> None:
     first_player = len(discs) - len(players)
@@ -31,38 +54,65 @@ def play_tick(
                     _note_touch(match, player, number >= rules.red, lane)
         _accelerate(rules, discs[index], player, count)
 
+
+@inlined
+def _note_where_scoring_discs_are(pitch: Pitch, discs: Array, count: int) -> None:
+    """The referee looks for a goal line between there and where they end the tick."""
     for index in pitch.scoring:
         disc = discs[index]
         for at in packs(count):
             disc.old_x[at], disc.old_y[at] = disc.x[at], disc.y[at]
 
-    # Discs that have not changed since they were last found clear of each other are still clear.
-    all_rest = True
+
+@inlined
+def _move_discs(pitch: Pitch, discs: Array, count: int) -> bool:
+    """Move the discs that are awake. Returns whether all that can sleep were asleep.
+
+    A disc falls asleep once it has been still and untouched in every lane for a whole tick.
+    """
+    all_asleep = True
     for index in range(len(discs)):
         disc, body = discs[index], pitch.bodies[index]
         if body.can_rest and disc.stirred:
             disc.stirred = STIRRED if _is_moving(disc, count) else disc.stirred - 1
-            all_rest, disc.astray = False, 0
+            all_asleep, disc.astray = False, 0
         if disc.stirred:
             _move(disc, body, count)
+    return all_asleep
 
-    at_meeting = np.uint64(0)
-    while at_meeting < np.uint64(len(pitch.meetings)):
-        meeting = pitch.meetings[at_meeting]
-        disc, body = discs[meeting.disc], pitch.bodies[meeting.disc]
-        if meeting.other == meeting.disc:
+
+@inlined
+def _collide(
+    rules: Record,
+    pitch: Pitch,
+    match: Record,
+    discs: Array,
+    players: Array,
+    all_asleep: bool,
+    live: int,
+    count: int,
+) -> None:
+    """Go through the contact tests in order. Two sleeping discs cannot have come to touch."""
+    first_player, place = len(discs) - len(players), np.uint64(0)
+    while place < np.uint64(len(pitch.meetings)):
+        test = pitch.meetings[place]
+        disc, body = discs[test.disc], pitch.bodies[test.disc]
+        if test.other == test.disc:
             for lane in lanes(disc.astray & live):
-                _meet_obstacles(rules, pitch, disc, body, meeting, _barrier(match, lane), lane)
-        elif disc.stirred | discs[meeting.other].stirred:
-            touching = _meet_disc(pitch, match, discs, meeting, live, count)
-            number = int(np.int64(meeting.other)) - first_player
-            all_rest &= not touching
-            if touching and meeting.disc == 0 and number >= 0:
-                for lane in lanes(touching):
+                _collide_with_obstacles(rules, pitch, disc, body, test, _barrier(match, lane), lane)
+        elif disc.stirred | discs[test.other].stirred:
+            collided = _collide_pair(pitch, match, discs, test, live, count)
+            number = int(np.int64(test.other)) - first_player
+            all_asleep &= not collided
+            if collided and test.disc == 0 and number >= 0:  # the ball and a player
+                for lane in lanes(collided):
                     _note_touch(match, players[number], number >= rules.red, lane)
-        at_meeting = meeting.next_restless if all_rest else at_meeting + np.uint64(1)
+        place = test.next_restless if all_asleep else place + np.uint64(1)
 
-    for _ in range(2):
+
+@inlined
+def _pull_joints(pitch: Pitch, discs: Array, count: int) -> None:
+    for _ in range(2):  # as the game does
         for joint in pitch.joints:
             a, b = discs[joint.d0], discs[joint.d1]
             for at in packs(count):
@@ -71,6 +121,7 @@ def play_tick(
 
 @inlined
 def forget_safe_box(disc: Record, lane: int) -> None:
+    """Have a disc tested against the obstacles at the next tick, wherever it is."""
     disc.left[lane], disc.stirred = np.inf, STIRRED
 
 
@@ -78,15 +129,15 @@ def forget_safe_box(disc: Record, lane: int) -> None:
 def _is_moving(disc: Record, count: int) -> bool:
     moving = 0
     for at in packs(count):
-        moving |= lane_set(~(abs(disc.vx[at]) + abs(disc.vy[at]) <= 0), at)
+        moving |= lane_set(abs(disc.vx[at]) + abs(disc.vy[at]) != 0, at)
     return moving != 0
 
 
 @inlined
 def _note_touch(match: Record, player: Record, is_blue: bool, lane: int) -> None:
-    player.touched |= 1 << lane
-    match.red_ball = match.red_ball & ~(1 << lane) | int(not is_blue) << lane
-    match.blue_ball = match.blue_ball & ~(1 << lane) | int(is_blue) << lane
+    player.touched |= only(lane)
+    match.red_ball = with_lane(match.red_ball, lane, not is_blue)
+    match.blue_ball = with_lane(match.blue_ball, lane, is_blue)
 
 
 @inlined
@@ -127,7 +178,7 @@ def _try_kick(
             disc.vy[lane] += (ny * rules.kick_strength) * pitch.bodies[target].inv_mass
             foot.vx[lane] += (nx * -rules.kickback) * body.inv_mass
             foot.vy[lane] += (ny * -rules.kickback) * body.inv_mass
-            player.armed &= ~(1 << lane)
+            player.armed &= ~only(lane)
             player.cooldown_ends[lane] = tick + rules.kick_cooldown
             player.credit_is_zero[lane] = tick - (credit - rules.kick_cost)
             disc.stirred = STIRRED
@@ -165,16 +216,16 @@ def _move(disc: Record, body: Record, count: int) -> None:
 @inlined
 def _barrier(match: Record, lane: int) -> int:
     """0 in open play, 1 while red's kick-off holds players back, and 2 while blue's does."""
-    return int((match.barrier >> lane & 1) << (match.blue_kicks_off >> lane & 1))
+    return has(match.barrier, lane) * (1 + has(match.blue_kicks_off, lane))
 
 
 @inlined
-def _meet_disc(
-    pitch: Pitch, match: Record, discs: Array, meeting: Record, live: int, count: int
+def _collide_pair(
+    pitch: Pitch, match: Record, discs: Array, test: Record, live: int, count: int
 ) -> int:
     """Returns the lanes in which the two collided."""
-    a, b = discs[meeting.disc], discs[meeting.other]
-    body_a, body_b = pitch.bodies[meeting.disc], pitch.bodies[meeting.other]
+    a, b = discs[test.disc], discs[test.other]
+    body_a, body_b = pitch.bodies[test.disc], pitch.bodies[test.other]
     reach, touching, collided = body_a.radius + body_b.radius, 0, 0
     for at in packs(count):
         touching |= lane_set(_squared_distance(a, b, at) <= reach * reach, at)
@@ -184,38 +235,39 @@ def _meet_disc(
         mask_b = body_b.mask | barrier * body_b.is_player
         if mask_a & body_b.group and mask_b & body_a.group and _squared_distance(a, b, lane) > 0:
             collide_discs(a, b, body_a, body_b, lane)
-            a.astray |= int(_is_astray(a, lane, a.x[lane], a.y[lane])) << lane
-            b.astray |= int(_is_astray(b, lane, b.x[lane], b.y[lane])) << lane
+            a.astray |= only_if(_is_astray(a, lane, a.x[lane], a.y[lane]), lane)
+            b.astray |= only_if(_is_astray(b, lane, b.x[lane], b.y[lane]), lane)
             a.stirred = b.stirred = STIRRED
-            collided |= 1 << lane
+            collided |= only(lane)
     return collided
 
 
 @inlined
-def _meet_obstacles(
+def _collide_with_obstacles(
     rules: Record,
     pitch: Pitch,
     disc: Record,
     body: Record,
-    meeting: Record,
+    test: Record,
     barrier: int,
     lane: int,
 ) -> None:
+    """Push a disc out of each of the test's obstacles that its cell lists, in order."""
     cells = pitch.cells[body.grids[barrier]]
-    one, start = np.uint64(1), meeting.start
+    one, start = np.uint64(1), test.start
     while True:
         cell = _cell_at(rules, cells, disc.x[lane], disc.y[lane])
         entry, pushed = np.uint64(cell.start), False
-        while not pushed and pitch.nearby[entry] < meeting.stop:
+        while not pushed and pitch.nearby[entry] < test.stop:
             shape = np.uint64(pitch.nearby[entry])
             entry += one
             if shape >= start:
                 pushed = collide_obstacle(disc, body, pitch.obstacles[shape], lane)
                 start = shape + one
-        if not pushed:  # else it may be in another cell, with other obstacles still to come
+        if not pushed:
             break
-        disc.stirred = STIRRED
-    if meeting.stop > np.uint64(len(pitch.obstacles)):
+        disc.stirred = STIRRED  # the push may have moved it to another cell, so look again
+    if test.stop > np.uint64(len(pitch.obstacles)):  # its last test this tick renews the safe box
         disc.left[lane], disc.right[lane] = cell.left, cell.right
         disc.top[lane], disc.bottom[lane] = cell.top, cell.bottom
 
@@ -228,5 +280,5 @@ def _cell_at(rules: Record, cells: Array, x: float, y: float) -> Record:
 
 @inlined
 def _clamped_index(position: float, length: int) -> np.uint64:
-    position = position if position > 0.0 else 0.0  # NaN too
+    position = position if position > 0.0 else 0.0  # unlike max, this turns NaN into 0
     return np.uint64(np.int64(position if position < length - 1.0 else length - 1.0))

@@ -3,11 +3,11 @@
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, Game
 from gym3x.games.haxball.kernel.physics import forget_safe_box
-from gym3x.kit.lanes import LANES, lanes
+from gym3x.kit.lanes import LANES, lanes, only_if, with_lanes
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
-_TRIES = 50  # for a spot clear of the others; in a crowd, the first tick pushes them apart
+_TRIES = 50  # to find a clear spot; failing that, the first tick pushes the discs apart
 
 
 @inlined
@@ -17,7 +17,7 @@ def start_matches(game: Game, block: int) -> None:
     chosen = match.to_restart
     for number in range(len(players)):
         player = players[number]
-        player.held_at_ending = player.held_at_ending & ~chosen | player.kick_held & chosen
+        player.held_at_ending = with_lanes(player.held_at_ending, chosen, player.kick_held)
         player.kick_held &= ~chosen
         for lane in lanes(chosen):
             player.cooldown_ends[lane] = player.credit_is_zero[lane] = 0.0
@@ -30,8 +30,8 @@ def start_matches(game: Game, block: int) -> None:
         match.clock[lane] = start.clock if rules.is_full_match else 0.0
         match.red_score[lane], match.blue_score[lane] = start.red_score, start.blue_score
         is_blue = uniform(match.key, match.draws, lane) < rules.blue_kickoff_chance
-        match.blue_kicks_off |= int(is_blue) << lane
-        in_play |= int(start.placing != AT_KICKOFF) << lane
+        match.blue_kicks_off |= only_if(is_blue, lane)
+        in_play |= only_if(start.placing != AT_KICKOFF, lane)
     line_up(game, block, chosen, True)
     for lane in lanes(in_play):
         if game.starts[block * LANES + lane].placing == AS_GIVEN:
@@ -56,7 +56,7 @@ def line_up(game: Game, block: int, chosen: int, resets_all_discs: bool) -> None
                 forget_safe_box(disc, lane)
     for number in range(len(players)):
         player = players[number]  # a kick key that is still down counts as a new press
-        player.armed = player.armed & ~chosen | player.kick_held & chosen
+        player.armed = with_lanes(player.armed, chosen, player.kick_held)
     for lane in lanes(chosen):
         match.phase_ends[lane] = match.tick[lane] + game.rules[0].forfeit_ticks
     match.kickoff |= chosen
@@ -67,34 +67,34 @@ def line_up(game: Game, block: int, chosen: int, resets_all_discs: bool) -> None
 
 
 @inlined
-def _index_of(game: Game, seen: int) -> int:
+def _index_of(game: Game, number: int) -> int:
     """Where the ball (0) or a player (from 1) is among the simulated discs."""
-    return int(game.discs.shape[1] - game.players.shape[1] + seen - 1) if seen else 0
+    return int(game.discs.shape[1] - game.players.shape[1] + number - 1) if number else 0
 
 
 @inlined
 def _place_as_given(game: Game, block: int, lane: int) -> None:
     given = game.start_discs[block * LANES + lane]
-    for seen in range(len(given)):
-        disc = game.discs[block][_index_of(game, seen)]
-        disc.x[lane], disc.y[lane] = given[seen, 0], given[seen, 1]
-        disc.vx[lane], disc.vy[lane] = given[seen, 2], given[seen, 3]
+    for number in range(len(given)):
+        disc = game.discs[block][_index_of(game, number)]
+        disc.x[lane], disc.y[lane] = given[number, 0], given[number, 1]
+        disc.vx[lane], disc.vy[lane] = given[number, 2], given[number, 3]
 
 
 @inlined
 def _place_at_random(game: Game, block: int, lane: int) -> None:
     rules, match, edges = game.rules[0], game.matches[block], game.pitch.spot_edges
-    for seen in range(1 + game.players.shape[1]):
-        run = 0 if seen == 0 else 1 + int(seen > rules.red)
+    for number in range(1 + game.players.shape[1]):
+        run = 0 if number == 0 else 1 + int(number > rules.red)
         spots = game.pitch.spots[edges[run] : edges[run + 1]]
         for _ in range(_TRIES):
-            _drop(game, match, game.discs[block][_index_of(game, seen)], spots, lane)
-            if _is_clear(game, block, seen, lane):
+            _put_on_a_spot(game, match, game.discs[block][_index_of(game, number)], spots, lane)
+            if _is_clear(game, block, number, lane):
                 break
 
 
 @inlined
-def _drop(game: Game, match: Record, disc: Record, spots: Array, lane: int) -> None:
+def _put_on_a_spot(game: Game, match: Record, disc: Record, spots: Array, lane: int) -> None:
     rules, columns = game.rules[0], game.pitch.cells.shape[2]
     cell = int(spots[int(len(spots) * uniform(match.key, match.draws, lane))])
     across = cell % columns + uniform(match.key, match.draws, lane)
@@ -104,9 +104,9 @@ def _drop(game: Game, match: Record, disc: Record, spots: Array, lane: int) -> N
 
 
 @inlined
-def _is_clear(game: Game, block: int, seen: int, lane: int) -> bool:
+def _is_clear(game: Game, block: int, number: int, lane: int) -> bool:
     """Whether a disc touches none that was placed before it."""
-    discs, bodies, index = game.discs[block], game.pitch.bodies, _index_of(game, seen)
+    discs, bodies, index = game.discs[block], game.pitch.bodies, _index_of(game, number)
     for other in range(index):
         sx = discs[index].x[lane] - discs[other].x[lane]
         sy = discs[index].y[lane] - discs[other].y[lane]

@@ -12,7 +12,7 @@ from gym3x.games.haxball.kernel.observations import flag
 from gym3x.games.haxball.kernel.physics import forget_safe_box
 from gym3x.games.haxball.kernel.placing import line_up
 from gym3x.games.haxball.kernel.rewards import pay_goal
-from gym3x.kit.lanes import LANES, Floats, lane_set, lanes, packs
+from gym3x.kit.lanes import LANES, Floats, has, lane_set, lanes, only, packs, with_lane
 from gym3x.types_np import Array
 
 
@@ -23,7 +23,7 @@ def referee(game: Game, block: int, live: int, count: int, at_step_end: int) -> 
     first_player = len(discs) - game.players.shape[1]
     kicking_off, playing, ended = live & match.kickoff, live & ~match.kickoff, 0
 
-    # The barrier follows the phase one tick late, as the game's masks do.
+    # As in the game, the kick-off barrier goes up and comes down one tick after the phase changes.
     switched = live & (match.barrier ^ match.kickoff)
     for lane in lanes(switched):
         for index in range(first_player, len(discs)):
@@ -70,7 +70,7 @@ def _check_kickoffs(game: Game, block: int, kicking_off: int, count: int) -> int
         taken |= lane_set(ball.vx[at] * ball.vx[at] + ball.vy[at] * ball.vy[at] > 0, at)
     match.kickoff &= ~(kicking_off & taken)
     for lane in lanes(kicking_off & ~taken & _phase_is_over(match, count)):
-        ended |= _concede(game, block, lane, FORFEIT, match.blue_kicks_off >> lane & 1)
+        ended |= _concede(game, block, lane, FORFEIT, int(has(match.blue_kicks_off, lane)))
     return ended
 
 
@@ -89,11 +89,11 @@ def _check_goals(game: Game, block: int, playing: int, count: int) -> int:
             for at in packs(count):
                 now = _cross(disc.x[at] - x0, disc.y[at] - y0, tx, ty) > 0
                 before = _cross(disc.old_x[at] - x0, disc.old_y[at] - y0, tx, ty) > 0
-                crossed |= lane_set(now ^ before, at)
+                crossed |= lane_set(now != before, at)
             for lane in lanes(crossed & playing):
                 if _went_between_posts(goal, disc, lane):
                     ended |= _concede(game, block, lane, GOAL, goal.team)
-                    playing &= ~(1 << lane)
+                    playing &= ~only(lane)
     return ended
 
 
@@ -116,10 +116,10 @@ def _concede(game: Game, block: int, lane: int, cause: int, team: int) -> int:
     is_time_up = match.clock[lane] >= rules.clock_limit
     if max(red, blue) >= rules.score_limit or (is_time_up and red != blue):
         return _end(game, block, lane, cause)
-    match.kickoff &= ~(1 << lane)
-    match.celebrating |= 1 << lane
+    match.kickoff &= ~only(lane)
+    match.celebrating |= only(lane)
     match.phase_ends[lane] = match.tick[lane] + rules.celebration_ticks
-    match.blue_kicks_off = match.blue_kicks_off & ~(1 << lane) | team << lane
+    match.blue_kicks_off = with_lane(match.blue_kicks_off, lane, team)
     return 0
 
 
@@ -127,7 +127,7 @@ def _concede(game: Game, block: int, lane: int, cause: int, team: int) -> int:
 def _check_full_time(game: Game, block: int, playing: int, count: int) -> int:
     match, decided = game.matches[block], 0
     for at in packs(count):
-        has_leader = abs(match.red_score[at] - match.blue_score[at]) > 0
+        has_leader = match.red_score[at] != match.blue_score[at]
         decided |= lane_set(has_leader & (match.clock[at] >= game.rules[0].clock_limit), at)
     for lane in lanes(decided & playing):
         _end(game, block, lane, FULL_TIME)
@@ -136,6 +136,7 @@ def _check_full_time(game: Game, block: int, playing: int, count: int) -> int:
 
 @inlined
 def _void_lanes(discs: Array, first_player: int, count: int) -> int:
+    """The lanes in which the ball or a player has a number that is infinite or NaN."""
     void = 0
     for at in packs(count):
         total = (discs[0].x[at] + discs[0].y[at]) + (discs[0].vx[at] + discs[0].vy[at])
@@ -152,9 +153,9 @@ def _end(game: Game, block: int, lane: int, cause: int) -> int:
     match, ending = game.matches[block], game.endings[block * LANES + lane]
     ending.cause, ending.tick, ending.clock = cause, match.tick[lane], match.clock[lane]
     ending.red_score, ending.blue_score = match.red_score[lane], match.blue_score[lane]
-    ending.kickoff = match.kickoff >> lane & 1
-    ending.blue_kicks_off = match.blue_kicks_off >> lane & 1
-    ending.red_ball, ending.blue_ball = match.red_ball >> lane & 1, match.blue_ball >> lane & 1
+    ending.kickoff = has(match.kickoff, lane)
+    ending.blue_kicks_off = has(match.blue_kicks_off, lane)
+    ending.red_ball, ending.blue_ball = has(match.red_ball, lane), has(match.blue_ball, lane)
     ending.wins[0] += ending.red_score > ending.blue_score
     ending.wins[1] += ending.blue_score > ending.red_score
-    return 1 << lane
+    return only(lane)

@@ -5,7 +5,7 @@ import numpy as np
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.kernel.layout import TIME_LIMIT, Game
 from gym3x.games.haxball.kernel.observations import LIMIT, SPEED_SCALE, flag
-from gym3x.kit.lanes import LANES, Floats, Pack, lanes, packs, where, within
+from gym3x.kit.lanes import LANES, Floats, Pack, lanes, only, only_if, packs, where, within
 
 
 @inlined
@@ -15,7 +15,7 @@ def pay_goal(game: Game, block: int, lane: int, conceding_team: int) -> None:
         has_conceded = int(number >= rules.red) == conceding_team
         slot = (block * LANES + lane) * players + number
         game.rew[slot] += rules.concede if has_conceded else rules.goal
-    game.matches[block].paid |= 1 << lane
+    game.matches[block].paid |= only(lane)
 
 
 @inlined
@@ -29,11 +29,11 @@ def note_potential(game: Game, block: int, count: int) -> None:
 def pay_shaping(game: Game, block: int, chosen: int, ended: int, count: int) -> None:
     """Add everything but goals to the rewards of the `chosen` lanes, whose step is over."""
     rules, match, players = game.rules[0], game.matches[block], game.players[block]
-    for_good = 0
+    terminated = 0  # ended, and not merely cut off
     for lane in lanes(ended):
-        for_good |= int(game.endings[block * LANES + lane].cause < TIME_LIMIT) << lane
+        terminated |= only_if(game.endings[block * LANES + lane].cause < TIME_LIMIT, lane)
     for at in packs(count):
-        zero_sum = _for_red(game, block, for_good, at)
+        zero_sum = _for_red(game, block, terminated, at)
         _shape_team(game, block, range(rules.red), zero_sum, False, at)
         _shape_team(game, block, range(rules.red, len(players)), -zero_sum, True, at)
     for number in range(len(players)):
@@ -44,12 +44,13 @@ def pay_shaping(game: Game, block: int, chosen: int, ended: int, count: int) -> 
 
 
 @inlined
-def _for_red(game: Game, block: int, ended_for_good: int, at: Pack) -> Floats:
+def _for_red(game: Game, block: int, terminated: int, at: Pack) -> Floats:
     """The terms that cost blue what they pay red."""
     rules, match = game.rules[0], game.matches[block]
     total = rules.possession * (flag(match.red_ball, at) - flag(match.blue_ball, at))
-    if rules.progress:  # no potential is left after a real ending, or it would change what is best
-        after = where(within(ended_for_good, at), 0.0, _potential(rules, game.discs[block][0], at))
+    if rules.progress:
+        # Shaping keeps the best policy only if a finished match has a potential of 0.
+        after = where(within(terminated, at), 0.0, _potential(rules, game.discs[block][0], at))
         total += rules.progress * (rules.progress_gamma * after - match.potential[at])
     return total
 
@@ -59,7 +60,7 @@ def _shape_team(
     game: Game, block: int, members: range, shared: Floats, is_blue: bool, at: Pack
 ) -> None:
     rules, discs, players = game.rules[0], game.discs[block], game.players[block]
-    ball, total = discs[0], 0.0 * flag(0, at)
+    ball, total = discs[0], flag(0, at)  # a pack of zeros
     if rules.ball_to_goal:
         x = (rules.red_goal_x if is_blue else rules.blue_goal_x) - ball.x[at]
         y = (rules.red_goal_y if is_blue else rules.blue_goal_y) - ball.y[at]
