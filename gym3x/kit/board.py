@@ -1,8 +1,8 @@
 """How threads share out a batch's blocks without Python: a board of counters in memory.
 
-Each worker has a run of blocks of its own, which stay in its core's cache from step to step, and
-takes from the others' runs once that is done. So a helper that is late, or absent, delays nothing.
-Worker 0 is the caller. A game's kernel is the same for all of them:
+Worker 0 is the caller's thread, and the others are helpers. Each has its own run of blocks, which
+stay in its core's cache from step to step, and then takes blocks from the others' runs. So a helper
+that is late, or absent, delays nothing. All of them run the same kernel:
 
     post(board, worker, task, out)
     block = next_block(board, worker, NO_BLOCK)
@@ -21,13 +21,18 @@ from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import aligned_zeros
 from gym3x.types_np import Array
 
-STEP, RESTART, OBSERVE = 1, 2, 4  # they combine; with RESTART, only restarted worlds are observed
+STEP, RESTART, OBSERVE = (
+    1,
+    2,
+    4,
+)  # tasks, joined by |; RESTART | OBSERVE observes only the restarted
 NO_BLOCK = -1
 # A helper yields its core this often, looking for the next step, before it goes to sleep. That is
 # a few tenths of a millisecond, and saves a wake-up of about 50 microseconds a step.
 _PATIENCE = 600
 
-# The board has a row for each worker and a last row for the job; a row is two cache lines.
+# The board has a row for each worker and a last row for the job. A row is two cache lines, and
+# _DONE has the second to itself, so that counting blocks does not slow down claiming them.
 _NEXT, _START, _STOP, _DONE = 0, 1, 2, 8
 _TASK, _OUT, _OUT_SIZE, _YIELD = 0, 1, 2, 3
 _JOB = -1
@@ -67,7 +72,10 @@ def post(board: Array, worker: int, task: int, out: Array) -> None:
 
 @inlined
 def next_block(board: Array, worker: int, finished: int) -> int:
-    """Claim a block. The caller gets NO_BLOCK once the job is done; a helper, once it is bored."""
+    """Count the `finished` block as done, and claim another.
+
+    The caller gets NO_BLOCK once the job is done. A helper gets it when no new job has come soon.
+    """
     if finished != NO_BLOCK:
         atomics.add(board[worker], _DONE, 1)
     workers, waits = len(board) - 1, 0

@@ -74,7 +74,7 @@ def plain(height: int, width: int, color: Color) -> Array:
 
 
 def paint_batch(backgrounds: Array, shapes: Array, pictures: Array) -> Array:
-    """Fill `pictures`, one for each row of SHAPE [pictures, shapes]. Backgrounds take turns."""
+    """Fill `pictures`, one for each row of SHAPE [pictures, shapes]. Backgrounds repeat."""
     _paint(pictures, backgrounds.reshape(len(backgrounds), -1), shapes)
     return pictures
 

@@ -2,7 +2,7 @@
 
 Each `per_...` function describes one copy, between `saved`, a view into one record, and `live`, a
 view of that field in every world. One compiled loop then serves every game in both directions.
-Assigning the same views with NumPy was measured at 2 to 7 times as long.
+Assigning the same views with NumPy is slower; docs/design.md has the figures.
 """
 
 from collections.abc import Iterable
@@ -15,11 +15,12 @@ from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import LANES, fields, has, record, with_lane
 from gym3x.types_np import Array
 
-_BYTES, _WHOLE_FLOAT, _BIT = range(3)  # how a value is kept live
-_RUN = record(
-    *fields("i8", "saved length kind"),  # where it is in a record
-    *fields("i8", "live block_stride lane_stride"),  # where it is for world 0, and for the others
-    *fields("i8", "counter rank"),  # it is in use if the int64 at `counter` is above `rank`
+# How the kernel keeps a value: as it is saved, as a float64 though it is whole, or in a lane set.
+_BYTES, _WHOLE_FLOAT, _BIT = range(3)
+_RUN = record(  # one value, or several that lie side by side in both places
+    *fields("i8", "saved length kind"),  # its offset and size in a saved record
+    *fields("i8", "live block_stride lane_stride"),  # its address in world 0, and the steps onward
+    *fields("i8", "counter rank"),  # with a counter's address, it is copied only if count > rank
 )
 _Place = tuple[int, int]
 """The address of a run in lane 0 of a block, and how far on it is in each next lane."""
@@ -52,7 +53,7 @@ def _runs(saved: Array, live: Array, block_stride: int, lane_stride: int) -> Arr
     runs = np.zeros(saved.size, _RUN)
     runs["saved"], runs["live"] = _addresses(saved), _addresses(live)
     runs["block_stride"], runs["lane_stride"] = block_stride, lane_stride
-    runs["length"] = min(saved.itemsize, live.itemsize)  # the low bytes, which suits small counts
+    runs["length"] = min(saved.itemsize, live.itemsize)  # a wider integer gives its low bytes
     if live.dtype == np.float64 and saved.dtype.kind != "f":
         assert saved.dtype in (np.int64, np.uint32, np.uint8)
         runs["kind"] = _WHOLE_FLOAT
@@ -72,12 +73,12 @@ def copy_table(example: Array, copies: Iterable[Array]) -> Array:
     runs["saved"] -= example.ctypes.data
     runs = runs[np.argsort(runs["saved"])]  # a counter is saved, and so restored, before its items
     before, after = runs[:-1], runs[1:]
-    carries_on = before["kind"] == _BYTES
+    joins_on = before["kind"] == _BYTES
     for name in ("saved", "live"):
-        carries_on &= before[name] + before["length"] == after[name]
+        joins_on &= before[name] + before["length"] == after[name]
     for name in ("kind", "block_stride", "lane_stride", "counter", "rank"):
-        carries_on &= before[name] == after[name]
-    starts = np.flatnonzero(np.append(True, ~carries_on))
+        joins_on &= before[name] == after[name]
+    starts = np.flatnonzero(np.append(True, ~joins_on))
     table = runs[starts].astype(_RUN)
     table["length"] = np.add.reduceat(runs["length"], starts)
     return table

@@ -16,7 +16,7 @@ def outgrows_cache(array: Array) -> bool:
 def fetch_ahead(array: Array, part: int, parts: int) -> None:
     """Start to load one of several equal parts of an array, without waiting.
 
-    A processor has few loads under way at once, so spread small parts over other work.
+    A processor can have only a few loads under way, so fetch small parts between other work.
     """
     lines = array.size * array.itemsize // (CACHE_LINE * parts) + 1
     for line in range(part * lines, (part + 1) * lines):

@@ -36,6 +36,7 @@ class StateFormat:
         self._header_bytes = np.frombuffer(self._header, np.uint8)
         self.header_size, self._header_crc = len(self._header), zlib.crc32(self._header)
         self._size = self.header_size + dtype.itemsize + CRC_BYTES
+        self._one_state = np.dtype((np.void, self._size))
         self.chunk = max(1, _CHUNK_BYTES // self._size)
 
     def encode(self, records: Array) -> list[bytes]:
@@ -56,7 +57,7 @@ class StateFormat:
         by_world: list[bytes] = []
         for rows in chunks:
             seal(rows, self.header_size, self._header_crc)
-            by_world += np.frombuffer(rows, (np.void, self._size)).tolist()
+            by_world += np.frombuffer(rows, self._one_state).tolist()
         states = [b""] * (len(by_world) * self.group_size)
         for place in range(self.group_size):
             states[place :: self.group_size] = by_world

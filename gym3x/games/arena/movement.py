@@ -14,7 +14,7 @@ from gym3x.kit.lanes import Floats, Pack, clip, lane_set, one_if, packs, where
 from gym3x.types_np import Array
 
 TINY = 1e-9  # keeps a division by a distance finite
-NO_GAP = 1e3  # to no focus: out of every range but SELF
+NO_GAP = 1e3  # the gap of a unit with no focus, so that only items used on itself are in range
 _TOUCHING = (2 * b.UNIT_RADIUS) ** 2
 _STATUE_CLEARANCE = b.STATUE_RADIUS + b.UNIT_RADIUS
 _MOST_X, _MOST_Y = b.HALF_LENGTH - b.UNIT_RADIUS, b.HALF_WIDTH - b.UNIT_RADIUS
@@ -65,9 +65,10 @@ def steer(bodies: Array, number: int, tick: Floats, at: Pack) -> None:
     is_able = (unit.health[at] > 0.0) & (unit.until[b.DAZED][at] < tick)
 
     turn = where(is_able, rotate * b.TURN_SPEED, 0.0)
-    cos = 1.0 - 0.5 * turn * turn
+    cos = 1.0 - 0.5 * turn * turn  # the angle is small, so its sine is `turn`
     facing_x, facing_y = cos * facing_x - turn * facing_y, cos * facing_y + turn * facing_x
-    to_length_one = 1.5 - 0.5 * (facing_x * facing_x + facing_y * facing_y)  # a Newton step
+    # Close to 1 / length while the length is close to 1, and cheaper than a square root.
+    to_length_one = 1.5 - 0.5 * (facing_x * facing_x + facing_y * facing_y)
     unit.facing_x[at], unit.facing_y[at] = facing_x * to_length_one, facing_y * to_length_one
 
     speed = where(is_able, move * b.RUN_SPEED, 0.0)
@@ -81,7 +82,8 @@ def steer(bodies: Array, number: int, tick: Floats, at: Pack) -> None:
 
 @inlined
 def _dragged(speed: Floats) -> Floats:
-    return where(abs(speed) > TINY, speed * b.DRAG, 0.0)  # subnormal numbers are slow
+    """A tiny speed becomes 0, since arithmetic on ever smaller floats would become slow."""
+    return where(abs(speed) > TINY, speed * b.DRAG, 0.0)
 
 
 @inlined

@@ -36,7 +36,7 @@ from gym3x.kit.lanes import (
 )
 from gym3x.types_np import Array
 
-# What is 1 in an observation
+# The amounts that an observation shows as 1
 DISTANCE_SCALE, GAP_SCALE, HEIGHT_SCALE = 40.0, 10.0, 8.0  # metres
 WAIT_SCALE = 2.0 * b.SECOND
 PROBE_DISTANCE = 1.5  # to where the ground is sampled
@@ -66,7 +66,7 @@ _TARGETS, _FOCUS = map(NAMES.index, ("own_statue_distance", "focus_health"))
 _PER_HEALTH, _PER_ITEM = 1 / FULL_HEALTH, 1 / len(b.ITEMS)
 
 Four = tuple[Floats, Floats, Floats, Floats]
-Pen = tuple[Array, Pack, int, int, Any]
+Destination = tuple[Array, Pack, int, int, Any]
 """Where a pack's observations go: the output, the pack, the lanes wanted, the index of lane 0's
 observation, and in which lanes the viewer is alive."""
 
@@ -80,12 +80,12 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array, legal: 
         tick = game.arenas[block].tick[at]
         for number in range(UNITS):
             unit = bodies[number]
-            pen = out, at, chosen, (first_slot + number) * SIZE, unit.health[at] > 0.0
+            to = out, at, chosen, (first_slot + number) * SIZE, unit.health[at] > 0.0
             gap = to_focus(bodies, number, at)[2]
-            _see_self(pen, unit, FORWARD[number], tick, per_tick, at)
-            _see_ground(pen, unit, at)
-            _see_others(pen, bodies, number, at)
-            _see_focus(pen, bodies, number, gap, tick, at)
+            _see_self(to, unit, FORWARD[number], tick, per_tick, at)
+            _see_ground(to, unit, at)
+            _see_others(to, bodies, number, at)
+            _see_focus(to, bodies, number, gap, tick, at)
             unit.legal[at] = _legal_bits(bodies, number, gap, tick, at)
     for lane in lanes(chosen):
         for number in range(UNITS):
@@ -93,8 +93,8 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array, legal: 
 
 
 @inlined
-def _put(pen: Pen, column: int, values: Four) -> None:
-    out, at, chosen, start, is_alive = pen
+def _put(to: Destination, column: int, values: Four) -> None:
+    out, at, chosen, start, is_alive = to
     first, second = where(is_alive, values[0], 0.0), where(is_alive, values[1], 0.0)
     third, fourth = where(is_alive, values[2], 0.0), where(is_alive, values[3], 0.0)
     rows = as_rows(first, second, third, fourth, 1.0)
@@ -103,19 +103,19 @@ def _put(pen: Pen, column: int, values: Four) -> None:
 
 @inlined
 def _see_self(
-    pen: Pen, unit: Record, forward: float, tick: Floats, per_tick: float, at: Pack
+    to: Destination, unit: Record, forward: float, tick: Floats, per_tick: float, at: Pack
 ) -> None:
     x, y = unit.x[at] * (forward / b.HALF_LENGTH), unit.y[at] * (forward / b.HALF_WIDTH)
-    _put(pen, _BODY, (unit.health[at] * (1 / b.UNIT_HEALTH), x, y, unit.z[at] / HEIGHT_SCALE))
+    _put(to, _BODY, (unit.health[at] * (1 / b.UNIT_HEALTH), x, y, unit.z[at] / HEIGHT_SCALE))
     facing_x, facing_y = unit.facing_x[at] * forward, unit.facing_y[at] * forward
     focus = unit.focus[at] * (1 / (FOCUSES - 1))
-    _put(pen, _HEADING, (facing_x, facing_y, focus, tick * per_tick))
+    _put(to, _HEADING, (facing_x, facing_y, focus, tick * per_tick))
     first, second = _readiness(unit.ready_at[0][at], tick), _readiness(unit.ready_at[1][at], tick)
     third, casting = _readiness(unit.ready_at[2][at], tick), one_if(unit.cast_lands[at] < NEVER)
-    _put(pen, _READINESS, (first, second, third, casting))
-    _put(pen, _OWN_STATUS, _status(unit, tick, at))
+    _put(to, _READINESS, (first, second, third, casting))
+    _put(to, _OWN_STATUS, _status(unit, tick, at))
     for slot in range(SLOTS):
-        _put(pen, _ITEMS + ITEM_BITS * slot, _bits(unit.items[slot][at]))
+        _put(to, _ITEMS + ITEM_BITS * slot, _bits(unit.items[slot][at]))
 
 
 @inlined
@@ -143,18 +143,18 @@ def _bits(number: Floats) -> Four:
 
 
 @inlined
-def _see_ground(pen: Pen, unit: Record, at: Pack) -> None:
+def _see_ground(to: Destination, unit: Record, at: Pack) -> None:
     x, y, z = unit.x[at], unit.y[at], unit.z[at]
     dx, dy = unit.facing_x[at] * PROBE_DISTANCE, unit.facing_y[at] * PROBE_DISTANCE
     below = (ground_height(x, y) - z) / HEIGHT_SCALE
     ahead = (ground_height(x + dx, y + dy) - z) / HEIGHT_SCALE
     left = (ground_height(x + dy, y - dx) - z) / HEIGHT_SCALE
     right = (ground_height(x - dy, y + dx) - z) / HEIGHT_SCALE
-    _put(pen, _GROUND, (below, ahead, left, right))
+    _put(to, _GROUND, (below, ahead, left, right))
 
 
 @inlined
-def _see_others(pen: Pen, bodies: Array, number: int, at: Pack) -> None:
+def _see_others(to: Destination, bodies: Array, number: int, at: Pack) -> None:
     unit = bodies[number]
     facing_x, facing_y = unit.facing_x[at], unit.facing_y[at]
     for choice in range(1, FOCUSES):
@@ -168,11 +168,13 @@ def _see_others(pen: Pen, bodies: Array, number: int, at: Pack) -> None:
         ahead = (dx * facing_x + dy * facing_y) * nearness
         right = (dy * facing_x - dx * facing_y) * nearness
         seen = distance * (1 / DISTANCE_SCALE), ahead, right, other.health[at] * _PER_HEALTH[body]
-        _put(pen, _TARGETS + 4 * (choice - 1), seen)
+        _put(to, _TARGETS + 4 * (choice - 1), seen)
 
 
 @inlined
-def _see_focus(pen: Pen, bodies: Array, number: int, gap: Floats, tick: Floats, at: Pack) -> None:
+def _see_focus(
+    to: Destination, bodies: Array, number: int, gap: Floats, tick: Floats, at: Pack
+) -> None:
     unit, zero = bodies[number], 0.0 * tick
     pose = status = items = zero, zero, zero, zero
     for choice in range(1, FOCUSES):
@@ -189,10 +191,10 @@ def _see_focus(pen: Pen, bodies: Array, number: int, gap: Floats, tick: Floats, 
     health, facing_x, facing_y, z = pose
     ahead = facing_x * unit.facing_x[at] + facing_y * unit.facing_y[at]
     right = facing_y * unit.facing_x[at] - facing_x * unit.facing_y[at]
-    _put(pen, _FOCUS, (health, ahead, right, gap * (1 / GAP_SCALE)))
-    _put(pen, _FOCUS + 4, status)
+    _put(to, _FOCUS, (health, ahead, right, gap * (1 / GAP_SCALE)))
+    _put(to, _FOCUS + 4, status)
     first, second, third = items[0] * _PER_ITEM, items[1] * _PER_ITEM, items[2] * _PER_ITEM
-    _put(pen, _FOCUS + 8, (first, second, third, z / HEIGHT_SCALE))
+    _put(to, _FOCUS + 8, (first, second, third, z / HEIGHT_SCALE))
 
 
 @inlined

@@ -17,7 +17,7 @@ from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
 CELL = record(
-    *[(side, "f4") for side in ("left", "right", "top", "bottom")],  # empty if the cell lists any
+    *[(side, "f4") for side in ("left", "right", "top", "bottom")],  # the safe box, if any
     ("start", "u4"),  # where its list starts in `nearby`; END_OF_LIST closes it
 )
 END_OF_LIST = 2**16 - 1

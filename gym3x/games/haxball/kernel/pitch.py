@@ -39,7 +39,7 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         for number in range(count)
     ]
     discs = [*stadium.discs, *players]
-    # For what might ever touch, a player counts as behind both barriers.
+    # To find all that a player might ever touch, treat it as held by both kick-off barriers.
     widest = [*stadium.discs, *(_behind(p, Flag.redKO | Flag.blueKO) for p in players)]
     movers = _find_movers(stadium, widest)
     fixed = [index for index in range(len(discs)) if index not in movers]
@@ -154,8 +154,9 @@ def _meetings(
 ) -> Iterator[tuple[int, int, int, int]]:
     """One tick's contact tests, in an order that gives each disc the game's own sequence.
 
-    The game takes each disc against every later one, then against the walls. Tests against fixed
-    discs change one disc only, so they can wait until that disc next meets one that moves.
+    The game takes each disc against every later one, then against the walls. A test against a
+    fixed disc changes only the moving one, so it can wait until just before that disc's next test
+    against another moving one.
     """
     met = [_kind(discs[index], solids).obstacles for index in movers]
     reached = [0] * len(movers)

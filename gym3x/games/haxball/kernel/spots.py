@@ -47,7 +47,7 @@ def _flood(seeds: Array, free: Array) -> Array:
     count = -1
     while count != (count := int(reached.sum())):
         for run in (runs[0], runs[1].T):
-            is_wet = np.zeros(run.max() + 1, bool)
-            is_wet[run[reached]] = True
-            reached = is_wet[run] & free
+            is_reached = np.zeros(run.max() + 1, bool)
+            is_reached[run[reached]] = True
+            reached = is_reached[run] & free
     return reached
