@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from gym3x.compiling.jit import inlined
-from gym3x.games.arena.layout import FOCUSES, SLOTS, TARGETS, UNITS, Game
+from gym3x.games.arena.layout import FOCUSES, SLOTS, TARGETS, UNITS, ArenaArrays
 from gym3x.kit.lanes import LANES, record
 from gym3x.types import DictType, Real, TensorType, Tree, discrete_scalar
 from gym3x.types_np import Array
@@ -100,7 +100,7 @@ def action_for_keys(variant: str, keys: Collection[str]) -> Tree:
 
 
 @inlined
-def read_actions(game: Game, block: int, count: int) -> None:
+def read_actions(game: ArenaArrays, block: int, count: int) -> None:
     """Copy a block's actions into its lanes."""
     steering, choices = game.steering, game.choices
     for number in range(UNITS):

@@ -120,10 +120,10 @@ class ArenaEnv(GameEnv):
             parts["state"] = TensorType(scaled, (len(STATE_NAMES),))
         return DictType(parts)
 
-    def _allocate(self) -> layout.Game:
+    def _allocate(self) -> layout.ArenaArrays:
         blocks, max_ticks = -(-self.n_arenas // LANES), self.max_steps * self.ticks_per_step
         settings = self.n_arenas, self.ticks_per_step, max_ticks, self._variant == "discrete"
-        game = layout.Game(
+        game = layout.ArenaArrays(
             rules=np.array([settings], layout.RULES),
             bodies=aligned_zeros((blocks, layout.BODIES), layout.BODY),
             arenas=aligned_zeros((blocks,), layout.ARENA),

@@ -24,7 +24,7 @@ RADIUS = np.array([UNIT_RADIUS] * UNITS + [STATUE_RADIUS] * 2)
 FULL_HEALTH = np.array([UNIT_HEALTH] * UNITS + [STATUE_HEALTH] * 2)
 TEAM = np.array([HOME] * TEAM_SIZE + [AWAY] * TEAM_SIZE + [HOME, AWAY])
 FORWARD = np.where(TEAM == HOME, 1.0, -1.0)
-"""What turns the world's x and y into those of a body's team."""
+"""[body]: multiply x and y by it to see the world as that body's team does."""
 
 TARGETS = ("own_statue", "mate1", "mate2", "enemy_statue", "enemy1", "enemy2", "enemy3")
 NO_FOCUS, OWN_STATUE, MATE1, MATE2, ENEMY_STATUE, ENEMY1 = range(6)
@@ -50,7 +50,7 @@ REWARD_KEYS = (
     "timeSpentHomeBase", "timeSpentHomeTerritory", "timeSpentAwayTerritory", "timeSpentAwayBase",
     "victory", "loss", "tie", "teamSpirit", "timeScaling",
 )  # fmt: skip
-NEVER = 1e15  # a tick
+NEVER = 1e15  # a tick that no battle reaches
 RANDOM_ITEM = -1
 
 
@@ -59,7 +59,7 @@ BODY = block_record(
         *fields("f8", "x y z facing_x facing_y health focus"),
         *fields("f8", "vx vy vz"),  # from knocks, leaps and falls; running has no inertia
         *fields("f8", "move rotate chase cast new_focus"),  # this step's action
-        *fields("f8", "stride_x stride_y fall_damage"),  # this tick's
+        *fields("f8", "stride_x stride_y fall_damage"),  # for this tick
         *fields("f8", "cast_lands"),  # the tick, or NEVER if no cast is under way
         *fields("f8", "until", len(EFFECTS)),  # the tick when each effect ends
         *fields("f8", "items ready_at reach", SLOTS),
@@ -92,7 +92,7 @@ ENDING = record(
 RULES = record(("arenas", "i8"), ("ticks_per_step", "i8"), ("max_ticks", "f8"), ("discrete", "i8"))
 
 
-class Game(NamedTuple):
+class ArenaArrays(NamedTuple):
     """All that the kernel reads and writes."""
 
     rules: Array

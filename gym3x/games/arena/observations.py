@@ -20,7 +20,7 @@ from gym3x.games.arena.layout import (
     SLOTS,
     TARGETS,
     UNITS,
-    Game,
+    ArenaArrays,
 )
 from gym3x.games.arena.movement import TINY, ground_height, to_focus
 from gym3x.kit.lanes import (
@@ -72,7 +72,9 @@ observation, and in which lanes the viewer is alive."""
 
 
 @inlined
-def observe(game: Game, block: int, chosen: int, count: int, out: Array, legal: Array) -> None:
+def observe(
+    game: ArenaArrays, block: int, chosen: int, count: int, out: Array, legal: Array
+) -> None:
     """Write the observations and mask bits of a block's `chosen` lanes into the whole batch's."""
     bodies, per_tick = game.bodies[block], 1.0 / game.rules[0].max_ticks
     first_slot = block * LANES * UNITS

@@ -13,7 +13,7 @@ from gym3x.games.arena.layout import (
     TEAM,
     TEAM_SIZE,
     UNITS,
-    Game,
+    ArenaArrays,
 )
 from gym3x.kit.lanes import LANES, packs, where
 from gym3x.types_np import Array
@@ -77,7 +77,7 @@ def pay_for_outcome(bodies: Array, lane: int, home_outcome: int) -> None:
 
 
 @inlined
-def settle(game: Game, block: int, count: int) -> None:
+def settle(game: ArenaArrays, block: int, count: int) -> None:
     """Add the pay for time in zones, share and scale the step's earnings, and hand them out."""
     rules, bodies = game.rules[0], game.bodies[block]
     seconds = rules.ticks_per_step / SECOND

@@ -13,7 +13,7 @@ from gym3x.games.arena.layout import (
     REWARD_KEYS,
     SLOTS,
     UNITS,
-    Game,
+    ArenaArrays,
 )
 from gym3x.games.arena.lineup import MOST_WEIGHT
 from gym3x.kit.field_copies import per_bit, per_lane, per_world
@@ -79,7 +79,7 @@ def _unit_field(bodies: Array, name: str) -> Array:
 
 
 class ArenaSaver(Saver):
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: ArenaArrays) -> None:
         self._game, saved = game, np.zeros((), SAVED)
         copies = [
             *[per_lane(saved[name], _unit_field(game.bodies, name)) for name in _UNIT_FIELDS],

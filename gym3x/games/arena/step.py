@@ -28,7 +28,7 @@ from gym3x.games.arena.layout import (
     TIME_LIMIT,
     UNITS,
     WIPED_OUT,
-    Game,
+    ArenaArrays,
 )
 from gym3x.games.arena.observations import SIZE, observe
 from gym3x.kit.board import (
@@ -41,18 +41,18 @@ from gym3x.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.kit.lanes import LANES, lane_set, lanes, packs
+from gym3x.kit.lanes import LANES, has, lane_set, lanes, packs
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
-NOW, FINAL = 0, 1  # the rows of `Game.legal`
+NOW, FINAL = 0, 1  # the rows of `ArenaArrays.legal`
 _DRAWS_A_START = np.uint64(UNITS * (3 + SLOTS))  # those of `_spawn` and `_equip`
 LEVEL = 1e-6  # hit points: a smaller lead is only rounding
 
 
 @kernel
-def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
+def run(board: Array, worker: int, task: int, out: Array, game: ArenaArrays) -> None:
     post(board, worker, task, out)
     block = next_block(board, worker, NO_BLOCK)
     while block != NO_BLOCK:
@@ -61,7 +61,7 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
 
 
 @inlined
-def _work_on(game: Game, block: int, task: int, out: Array) -> None:
+def _work_on(game: ArenaArrays, block: int, task: int, out: Array) -> None:
     arena, count = game.arenas[block], min(LANES, game.rules[0].arenas - block * LANES)
     _forget_results(game, block, arena.first if task & STEP else arena.to_restart)
     if task & STEP:
@@ -75,7 +75,7 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
         # Vectors play every lane, so a waiting one is started again from the same draws.
         for lane in lanes(arena.waiting):
             arena.draws[lane] = arena.draws_at_start[lane]
-    # One call of `observe` serves both views, since each call is compiled afresh.
+    # A loop, because `observe` is inlined and a second call would compile it a second time.
     for view in (FINAL, NOW):
         if view == FINAL:
             chosen = arena.to_restart if task & STEP else 0
@@ -90,7 +90,7 @@ def _work_on(game: Game, block: int, task: int, out: Array) -> None:
 
 
 @inlined
-def _play(game: Game, block: int, count: int, out: Array) -> None:
+def _play(game: ArenaArrays, block: int, count: int, out: Array) -> None:
     arena, bodies = game.arenas[block], game.bodies[block]
     read_actions(game, block, count)
     for number in range(UNITS):
@@ -121,7 +121,7 @@ def _play(game: Game, block: int, count: int, out: Array) -> None:
 
 
 @inlined
-def _judge(game: Game, block: int, count: int) -> int:
+def _judge(game: ArenaArrays, block: int, count: int) -> int:
     """Record and pay for the result of each battle that is over, and return their lanes."""
     arena, bodies = game.arenas[block], game.bodies[block]
     home_lost, away_lost = _beaten(bodies, TEAM[0], count), _beaten(bodies, TEAM[-1], count)
@@ -134,10 +134,10 @@ def _judge(game: Game, block: int, count: int) -> int:
         ending.hitpoints[HOME] = ending.hitpoints[AWAY] = 0.0
         for number in range(BODIES):
             ending.hitpoints[TEAM[number]] += bodies[number].health[lane]
-        if (home_lost | away_lost) >> lane & 1:
+        if has(home_lost | away_lost, lane):
             stand = min(bodies[UNITS + HOME].health[lane], bodies[UNITS + AWAY].health[lane]) > 0.0
             ending.cause = WIPED_OUT if stand else STATUE_FELL
-            ending.home_outcome = (away_lost >> lane & 1) - (home_lost >> lane & 1)
+            ending.home_outcome = int(has(away_lost, lane)) - int(has(home_lost, lane))
         else:
             lead = ending.hitpoints[HOME] - ending.hitpoints[AWAY]
             ending.cause, ending.home_outcome = TIME_LIMIT, int(lead > LEVEL) - int(lead < -LEVEL)
@@ -155,7 +155,7 @@ def _beaten(bodies: Array, team: int, count: int) -> int:
 
 
 @inlined
-def _record_statistics(game: Game, block: int, lane: int) -> None:
+def _record_statistics(game: ArenaArrays, block: int, lane: int) -> None:
     ending, tick = game.endings[block * LANES + lane], game.arenas[block].tick[lane]
     ending.ticks = int(tick)
     for number in range(UNITS):
@@ -165,7 +165,7 @@ def _record_statistics(game: Game, block: int, lane: int) -> None:
 
 
 @inlined
-def _forget_results(game: Game, block: int, chosen: int) -> None:
+def _forget_results(game: ArenaArrays, block: int, chosen: int) -> None:
     game.arenas[block].first &= ~chosen
     for lane in lanes(chosen):
         world = block * LANES + lane
@@ -175,7 +175,7 @@ def _forget_results(game: Game, block: int, chosen: int) -> None:
 
 
 @inlined
-def _start_battles(game: Game, block: int) -> None:
+def _start_battles(game: ArenaArrays, block: int) -> None:
     """Start anew in the lanes marked `to_restart` or `waiting`."""
     arena = game.arenas[block]
     for lane in lanes(arena.to_restart | arena.waiting):
@@ -218,7 +218,7 @@ def _spread(arena: Record, lane: int) -> float:
 
 @inlined
 def _equip(arena: Record, unit: Record, recruit: Record, lane: int) -> None:
-    keeps_its_own = arena.waiting >> lane & 1  # the recruit may have changed since it began
+    keeps_its_own = has(arena.waiting, lane)  # the recruit may have changed since it began
     for slot in range(SLOTS):
         item, draw = recruit.items[slot], uniform(arena.key, arena.draws, lane)
         if keeps_its_own:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, STIRRED, Game
+from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, MOTION, NO_ENDING, MatchArrays
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.stadiums.stadium import Solid, Stadium
 from gym3x.kit.field_copies import per_bit, per_lane, per_world
@@ -47,7 +47,7 @@ def state_format(stadium: Stadium, red: int, blue: int) -> StateFormat:
 
 
 class MatchSaver(Saver):
-    def __init__(self, game: Game, plan: Plan, states: StateFormat) -> None:
+    def __init__(self, game: MatchArrays, plan: Plan, states: StateFormat) -> None:
         self._game, matches, players = game, len(game.endings), game.players.shape[1]
         self._cooldown, self._credit = np.zeros((2, *game.players.shape, LANES), np.int16)
         saved = np.zeros((), states.dtype)
@@ -81,7 +81,7 @@ class MatchSaver(Saver):
         tick = game.matches["tick"][:, np.newaxis]
         game.players["cooldown_ends"] = tick + self._cooldown
         game.players["credit_is_zero"] = tick - self._credit
-        game.discs["left"], game.discs["stirred"] = np.inf, STIRRED  # forget the safe boxes
+        game.discs["left"], game.discs["awake_ticks"] = np.inf, AWAKE_TICKS  # forget the safe boxes
         game.matches["paid"] = game.matches["present"]
         first = flags_by_world(game.matches["first"], len(game.endings))
         game.first[:] = first.repeat(game.players.shape[1])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.options import finite_number, one_of, whole_number
-from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, AT_RANDOM, REWARDS, Game
+from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, AT_RANDOM, REWARDS, MatchArrays
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.types_np import Array
@@ -105,7 +105,7 @@ def reward_settings(weights: Mapping[str, float]) -> Settings:
     return {**settings, "is_shaped": any(settings[name] for name in REWARDS[2:])}
 
 
-def store_start(game: Game, start: Start) -> None:
+def store_start(game: MatchArrays, start: Start) -> None:
     """Check `start` whole, then make it how every match begins from now on."""
     given = dict(start) if isinstance(start, Mapping) else {"discs": start}
     for key in given:

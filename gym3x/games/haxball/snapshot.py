@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, Game
+from gym3x.games.haxball.kernel.layout import MOTION, NO_ENDING, MatchArrays
 from gym3x.kit.lanes import LANES, by_world, flags_by_world
 from gym3x.types_np import Array
 
@@ -43,7 +43,7 @@ def motion(discs: Array, matches: int) -> Array:
     return np.stack([by_world(discs[part], matches) for part in MOTION], axis=-1)
 
 
-def take_snapshot(game: Game, final: bool = False, blocks: slice = np.s_[:]) -> Snapshot:
+def take_snapshot(game: MatchArrays, final: bool = False, blocks: slice = np.s_[:]) -> Snapshot:
     """With `final`, matches that the last step ended show their last instant, not their next."""
     worlds = slice(blocks.start and blocks.start * LANES, blocks.stop and blocks.stop * LANES)
     matches, players, endings = game.matches[blocks], game.players[blocks], game.endings[worlds]

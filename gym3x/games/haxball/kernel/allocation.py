@@ -14,11 +14,11 @@ from gym3x.types_np import Array
 
 def new_game(
     chosen: Settings, plan: Plan, view: View, presses: Array, matches: int, red: int, blue: int
-) -> layout.Game:
+) -> layout.MatchArrays:
     blocks, movers, players = -(-matches // LANES), len(plan.movers), red + blue
     sizes = {"ob_size": len(view.names), "state_size": len(view.state_names)}
     rules = {**chosen, **sizes, "matches": matches, "red": red}
-    game = layout.Game(
+    game = layout.MatchArrays(
         rules=np.array([tuple(rules[name] for name in layout.RULES.names or ())], layout.RULES),
         pitch=plan.pitch,
         inputs=input_table(presses),

@@ -10,39 +10,42 @@ from gym3x.types_np import Array
 DISC = block_record(
     [
         *fields("f8", "x y vx vy damping"),
-        *fields("f8", "left right top bottom"),  # the safe box
+        *fields("f8", "left right top bottom"),  # its safe box, inside which it touches no obstacle
         *fields("f8", "old_x old_y"),  # before this tick's move, for discs that score
     ],
-    "astray",  # has left its safe box this tick
-    "stirred",  # no lane set, but ticks until it may be left alone in every lane
+    "outside_box",  # has left its safe box this tick, so it must be tested against obstacles
+    "awake_ticks",  # a count for the whole block; at 0 the disc sleeps, and is not moved
 )
-STIRRED = 2  # the rest of this tick, and all the next
+AWAKE_TICKS = 2  # what a move or a touch sets it to: the rest of this tick, and all the next
 MOTION = ("x", "y", "vx", "vy")
 KEPT = block_record(fields("f8", "x y vx vy"))
 PLAYER = block_record(
     [
         *fields("f8", "dx dy"),  # the direction held
-        *fields("f8", "cooldown_ends credit_is_zero"),  # the kick rate limit, as the ticks when
-        *fields("f8", "shaping"),  # scratch
+        *fields("f8", "cooldown_ends credit_is_zero"),  # the kick rate limit, as two ticks
+        *fields("f8", "shaping"),  # this step's reward besides goals, before it is paid
     ],
-    *("kick_held", "armed", "touched", "held_at_ending"),
+    "kick_held",
+    "armed",  # the key is held, and has not yet kicked anything
+    "touched",  # the ball, in this step
+    "held_at_ending",  # `kick_held`, as it was when the last match ended
 )
 MATCH = block_record(
     [
         *fields("f8", "tick clock"),  # the clock runs only in open play, and only in a full match
         *fields("f8", "red_score blue_score"),
         *fields("f8", "phase_ends"),  # the tick of a kick-off's forfeit, or of a celebration's end
-        *fields("f8", "step_ticks potential"),  # for the step being played
+        *fields("f8", "step_ticks potential"),  # this step's length, and the shaping's start
         *fields("u8", "key draws"),
     ],
-    "present",  # the last block may not be full
+    "present",  # holds a match; the last block may not be full
     "kickoff",  # the ball has not moved yet
     "blue_kicks_off",
-    "barrier",  # players' masks hold a kick-off flag
+    "barrier",  # the kick-off barrier holds players back
     "celebrating",
     "red_ball",  # red touched it last
     "blue_ball",
-    "paid",  # may have a reward to clear
+    "paid",  # may have a reward, which the next step must clear
     "first",
     "to_restart",
     "waiting",  # sits out the next step
@@ -67,15 +70,15 @@ BODY = record(
     ("group", "i8"),
     ("mask", "i8"),
     ("is_player", "i8"),
-    ("can_rest", "i8"),  # nothing but a contact or a kick can set it moving
+    ("can_sleep", "i8"),  # nothing but a contact or a kick can set it moving
     ("grids", "u8", (3,)),  # in open play, behind red's barrier, and behind blue's
 )
-MEETING = record(
+CONTACT_TEST = record(
     ("disc", "u8"),
-    ("other", "u8"),  # a later disc; or `disc` itself, to meet the obstacles from start to stop
+    ("other", "u8"),  # a later disc; or `disc` itself, for the obstacles from `start` to `stop`
     ("start", "u8"),
     ("stop", "u8"),
-    ("next_restless", "u8"),  # the next meeting that has a disc that cannot rest
+    ("next_if_asleep", "u8"),  # the next test that has a disc which never sleeps
 )
 JOINT = record(("d0", "u8"), ("d1", "u8"), *fields("f8", "shortest longest strength"))
 GOAL_LINE = record(*fields("f8", "x0 y0 x1 y1"), ("team", "i8"))
@@ -108,7 +111,7 @@ class Pitch(NamedTuple):
     """A stadium and two teams, as tables. Discs are numbered among those that can move."""
 
     bodies: Array
-    meetings: Array
+    contact_tests: Array
     obstacles: Array
     cells: Array
     nearby: Array
@@ -122,7 +125,7 @@ class Pitch(NamedTuple):
     """[4]: where each of those three runs starts and stops"""
 
 
-class Game(NamedTuple):
+class MatchArrays(NamedTuple):
     """All that the kernel reads and writes."""
 
     rules: Array

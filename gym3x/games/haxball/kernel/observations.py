@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.kernel.layout import MOTION, Game
+from gym3x.games.haxball.kernel.layout import MOTION, MatchArrays
 from gym3x.kit.lanes import LANES, Floats, Pack, as_rows, one_if, packs, put_rows, within
 from gym3x.types_np import Array
 
@@ -59,7 +59,7 @@ def observation_columns(red: int, blue: int) -> Array:
 
 
 @inlined
-def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+def observe(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
     """Write the observations of a block's `chosen` lanes into the whole batch's flat `out`."""
     if game.rules[0].is_compact:
         _observe_compact(game, block, chosen, count, out)
@@ -70,19 +70,20 @@ def observe(game: Game, block: int, chosen: int, count: int, out: Array) -> None
 
 
 @inlined
-def flag(members: int, at: Pack) -> Floats:
+def one_within(members: int, at: Pack) -> Floats:
+    """1.0 in the lanes of a lane set, and 0.0 in the others."""
     return one_if(within(members, at))
 
 
 @inlined
 def _scoreboard(rules: Record, match: Record, is_blue: bool, at: Pack) -> Any:
     red, blue = match.red_score[at] * SCORE_SCALE, match.blue_score[at] * SCORE_SCALE
-    used, celebrating = match.clock[at] / rules.clock_limit, flag(match.celebrating, at)
+    used, celebrating = match.clock[at] / rules.clock_limit, one_within(match.celebrating, at)
     return as_rows(blue if is_blue else red, red if is_blue else blue, used, celebrating, LIMIT)
 
 
 @inlined
-def _observe_full(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+def _observe_full(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
     rules, match = game.rules[0], game.matches[block]
     discs, players = game.discs[block], game.players[block]
     size, first_player = rules.ob_size, len(discs) - len(players)
@@ -108,10 +109,10 @@ def _observe_full(game: Game, block: int, chosen: int, count: int, out: Array) -
                 for viewer in viewers:
                     column = viewer * size + game.columns[viewer, seen]
                     put_rows(out, rows, at, chosen, start + column, stride)
-            our_kickoff = flag(match.kickoff & ours, at)
-            their_kickoff = flag(match.kickoff & ~ours, at)
+            our_kickoff = one_within(match.kickoff & ours, at)
+            their_kickoff = one_within(match.kickoff & ~ours, at)
             for viewer in viewers:
-                spent = flag(players[viewer].kick_held & ~players[viewer].armed, at)
+                spent = one_within(players[viewer].kick_held & ~players[viewer].armed, at)
                 rows = as_rows(
                     our_kickoff, their_kickoff, match.tick[at] * clock_scale, spent, LIMIT
                 )
@@ -122,7 +123,7 @@ def _observe_full(game: Game, block: int, chosen: int, count: int, out: Array) -
 
 
 @inlined
-def _observe_compact(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+def _observe_compact(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
     """One against one, unscaled. Red's view is turned half round, so both attack towards -x."""
     match, discs, size = game.matches[block], game.discs[block], game.rules[0].ob_size
     ball = discs[0]
@@ -137,14 +138,14 @@ def _observe_compact(game: Game, block: int, chosen: int, count: int, out: Array
                 rows = as_rows(x, y, disc.vx[at] * turn, disc.vy[at] * turn, COMPACT_LIMIT)
                 put_rows(out, rows, at, chosen, start + 4 * place, 2 * size)
             sx, sy = ball.x[at] - discs[own].x[at], ball.y[at] - discs[own].y[at]
-            distance, blocked = np.sqrt(sx * sx + sy * sy), flag(match.kickoff & theirs, at)
+            distance, blocked = np.sqrt(sx * sx + sy * sy), one_within(match.kickoff & theirs, at)
             # Rows hold four values, so the last repeats the ball's velocity.
             rows = as_rows(ball.vx[at] * turn, ball.vy[at] * turn, distance, blocked, COMPACT_LIMIT)
             put_rows(out, rows, at, chosen, start + size - 4, 2 * size)
 
 
 @inlined
-def _observe_state(game: Game, block: int, chosen: int, count: int, out: Array) -> None:
+def _observe_state(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
     rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
     players, size, scale = game.players.shape[1], rules.state_size, rules.position_scale
     start = len(game.rew) * rules.ob_size + block * LANES * players * size
@@ -160,8 +161,13 @@ def _observe_state(game: Game, block: int, chosen: int, count: int, out: Array) 
                     vx, vy = disc.vx[at] * (mirror * SPEED_SCALE), disc.vy[at] * SPEED_SCALE
                     rows = as_rows(x, y, vx, vy, LIMIT)
                 elif place == players + 1:
-                    kickoffs = flag(match.kickoff & ours, at), flag(match.kickoff & ~ours, at)
-                    possession = (flag(match.red_ball, at) - flag(match.blue_ball, at)) * mirror
+                    kickoffs = (
+                        one_within(match.kickoff & ours, at),
+                        one_within(match.kickoff & ~ours, at),
+                    )
+                    possession = (
+                        one_within(match.red_ball, at) - one_within(match.blue_ball, at)
+                    ) * mirror
                     clock = match.tick[at] / rules.max_ticks
                     rows = as_rows(kickoffs[0], kickoffs[1], clock, possession, LIMIT)
                 else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.kernel.contacts import collide_discs, collide_obstacle, pull_joint
-from gym3x.games.haxball.kernel.layout import STIRRED, Pitch
+from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, Pitch
 from gym3x.kit.lanes import (
     Floats,
     Pack,
@@ -73,10 +73,10 @@ def _move_discs(pitch: Pitch, discs: Array, count: int) -> bool:
     all_asleep = True
     for index in range(len(discs)):
         disc, body = discs[index], pitch.bodies[index]
-        if body.can_rest and disc.stirred:
-            disc.stirred = STIRRED if _is_moving(disc, count) else disc.stirred - 1
-            all_asleep, disc.astray = False, 0
-        if disc.stirred:
+        if body.can_sleep and disc.awake_ticks:
+            disc.awake_ticks = AWAKE_TICKS if _is_moving(disc, count) else disc.awake_ticks - 1
+            all_asleep, disc.outside_box = False, 0
+        if disc.awake_ticks:
             _move(disc, body, count)
     return all_asleep
 
@@ -94,20 +94,20 @@ def _collide(
 ) -> None:
     """Go through the contact tests in order. Two sleeping discs cannot have come to touch."""
     first_player, place = len(discs) - len(players), np.uint64(0)
-    while place < np.uint64(len(pitch.meetings)):
-        test = pitch.meetings[place]
+    while place < np.uint64(len(pitch.contact_tests)):
+        test = pitch.contact_tests[place]
         disc, body = discs[test.disc], pitch.bodies[test.disc]
         if test.other == test.disc:
-            for lane in lanes(disc.astray & live):
+            for lane in lanes(disc.outside_box & live):
                 _collide_with_obstacles(rules, pitch, disc, body, test, _barrier(match, lane), lane)
-        elif disc.stirred | discs[test.other].stirred:
+        elif disc.awake_ticks | discs[test.other].awake_ticks:
             collided = _collide_pair(pitch, match, discs, test, live, count)
             number = int(np.int64(test.other)) - first_player
             all_asleep &= not collided
             if collided and test.disc == 0 and number >= 0:  # the ball and a player
                 for lane in lanes(collided):
                     _note_touch(match, players[number], number >= rules.red, lane)
-        place = test.next_restless if all_asleep else place + np.uint64(1)
+        place = test.next_if_asleep if all_asleep else place + np.uint64(1)
 
 
 @inlined
@@ -122,7 +122,7 @@ def _pull_joints(pitch: Pitch, discs: Array, count: int) -> None:
 @inlined
 def forget_safe_box(disc: Record, lane: int) -> None:
     """Have a disc tested against the obstacles at the next tick, wherever it is."""
-    disc.left[lane], disc.stirred = np.inf, STIRRED
+    disc.left[lane], disc.awake_ticks = np.inf, AWAKE_TICKS
 
 
 @inlined
@@ -181,7 +181,7 @@ def _try_kick(
             player.armed &= ~only(lane)
             player.cooldown_ends[lane] = tick + rules.kick_cooldown
             player.credit_is_zero[lane] = tick - (credit - rules.kick_cost)
-            disc.stirred = STIRRED
+            disc.awake_ticks = AWAKE_TICKS
             hit_ball |= target == 0
     return hit_ball
 
@@ -197,20 +197,20 @@ def _accelerate(rules: Record, disc: Record, player: Record, count: int) -> None
 
 
 @inlined
-def _is_astray(disc: Record, at: Pack, x: Floats, y: Floats) -> Floats:
+def _is_outside_box(disc: Record, at: Pack, x: Floats, y: Floats) -> Floats:
     return (x < disc.left[at]) | (x > disc.right[at]) | (y < disc.top[at]) | (y > disc.bottom[at])
 
 
 @inlined
 def _move(disc: Record, body: Record, count: int) -> None:
-    gravity_x, gravity_y, astray = body.gravity_x, body.gravity_y, 0
+    gravity_x, gravity_y, outside_box = body.gravity_x, body.gravity_y, 0
     for at in packs(count):
         vx, vy, damping = disc.vx[at], disc.vy[at], disc.damping[at]
         x, y = disc.x[at] + vx, disc.y[at] + vy
         disc.x[at], disc.y[at] = x, y
         disc.vx[at], disc.vy[at] = damping * (vx + gravity_x), damping * (vy + gravity_y)
-        astray |= lane_set(_is_astray(disc, at, x, y), at)
-    disc.astray = astray
+        outside_box |= lane_set(_is_outside_box(disc, at, x, y), at)
+    disc.outside_box = outside_box
 
 
 @inlined
@@ -235,9 +235,9 @@ def _collide_pair(
         mask_b = body_b.mask | barrier * body_b.is_player
         if mask_a & body_b.group and mask_b & body_a.group and _squared_distance(a, b, lane) > 0:
             collide_discs(a, b, body_a, body_b, lane)
-            a.astray |= only_if(_is_astray(a, lane, a.x[lane], a.y[lane]), lane)
-            b.astray |= only_if(_is_astray(b, lane, b.x[lane], b.y[lane]), lane)
-            a.stirred = b.stirred = STIRRED
+            a.outside_box |= only_if(_is_outside_box(a, lane, a.x[lane], a.y[lane]), lane)
+            b.outside_box |= only_if(_is_outside_box(b, lane, b.x[lane], b.y[lane]), lane)
+            a.awake_ticks = b.awake_ticks = AWAKE_TICKS
             collided |= only(lane)
     return collided
 
@@ -266,7 +266,7 @@ def _collide_with_obstacles(
                 start = shape + one
         if not pushed:
             break
-        disc.stirred = STIRRED  # the push may have moved it to another cell, so look again
+        disc.awake_ticks = AWAKE_TICKS  # the push may have moved it to another cell, so look again
     if test.stop > np.uint64(len(pitch.obstacles)):  # its last test this tick renews the safe box
         disc.left[lane], disc.right[lane] = cell.left, cell.right
         disc.top[lane], disc.bottom[lane] = cell.top, cell.bottom

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gym3x.games.haxball.kernel.grid import Grid, Kind, build_grid
-from gym3x.games.haxball.kernel.layout import BODY, GOAL_LINE, JOINT, MEETING, Pitch
+from gym3x.games.haxball.kernel.layout import BODY, CONTACT_TEST, GOAL_LINE, JOINT, Pitch
 from gym3x.games.haxball.kernel.obstacles import build_obstacles
 from gym3x.games.haxball.kernel.spots import find_spots
 from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Disc, Flag, Solid, Stadium
@@ -53,11 +53,11 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         forms = [_behind(disc, flag if is_player else 0) for flag in _BARRIERS]
         grids = [kinds.setdefault(_kind(form, solids), len(kinds)) for form in forms]
         is_pulled = any(disc.gravity) or index in jointed or not math.isfinite(disc.damping)
-        can_rest = not (index == 0 or is_player or is_pulled)
+        can_sleep = not (index == 0 or is_player or is_pulled)
         bodies[number] = (
             *(*disc.pos, *disc.speed, disc.damping, *disc.gravity),
             *(disc.radius, disc.inv_mass, disc.bounce, disc.group, disc.mask),
-            *(is_player, can_rest, grids),
+            *(is_player, can_sleep, grids),
         )
     half_size, half_x, half_y = _measure(stadium, [discs[0], *players])
     grid = build_grid(obstacles, list(kinds), half_x, half_y)
@@ -75,14 +75,16 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         )
         for joint in stadium.joints
     ]
-    meetings = np.array([(*row, 0) for row in _meetings(widest, movers, fixed, solids)], MEETING)
-    both_rest = bodies["can_rest"][meetings["disc"]] & bodies["can_rest"][meetings["other"]]
-    restless = np.append(np.flatnonzero(both_rest == 0), len(meetings))
-    meetings["next_restless"] = restless[restless.searchsorted(np.arange(len(meetings)), "right")]
+    tests = np.array(
+        [(*row, 0) for row in _contact_tests(widest, movers, fixed, solids)], CONTACT_TEST
+    )
+    both_sleep = bodies["can_sleep"][tests["disc"]] & bodies["can_sleep"][tests["other"]]
+    needed = np.append(np.flatnonzero(both_sleep == 0), len(tests))
+    tests["next_if_asleep"] = needed[needed.searchsorted(np.arange(len(tests)), "right")]
     spots = find_spots(stadium, grid, bodies, red, blue)
     pitch = Pitch(
         bodies=bodies,
-        meetings=meetings,
+        contact_tests=tests,
         obstacles=obstacles,
         cells=grid.cells,
         nearby=grid.nearby,
@@ -149,7 +151,7 @@ def _overlap(a: Disc, b: Disc) -> bool:
     return not math.dist(a.pos, b.pos) > abs(a.radius + b.radius) * 1.000001
 
 
-def _meetings(
+def _contact_tests(
     discs: Sequence[Disc], movers: list[int], fixed: list[int], solids: Sequence[Solid]
 ) -> Iterator[tuple[int, int, int, int]]:
     """One tick's contact tests, in an order that gives each disc the game's own sequence.

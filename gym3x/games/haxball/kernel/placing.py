@@ -1,7 +1,7 @@
 """Put the discs in place: for a kick-off, at random, or as the user gave them."""
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, Game
+from gym3x.games.haxball.kernel.layout import AS_GIVEN, AT_KICKOFF, MatchArrays
 from gym3x.games.haxball.kernel.physics import forget_safe_box
 from gym3x.kit.lanes import LANES, lanes, only_if, with_lanes
 from gym3x.kit.streams import uniform
@@ -11,7 +11,7 @@ _TRIES = 50  # to find a clear spot; failing that, the first tick pushes the dis
 
 
 @inlined
-def start_matches(game: Game, block: int) -> None:
+def start_matches(game: MatchArrays, block: int) -> None:
     """Start a new match in the lanes marked `to_restart`."""
     rules, match, players = game.rules[0], game.matches[block], game.players[block]
     chosen = match.to_restart
@@ -44,7 +44,7 @@ def start_matches(game: Game, block: int) -> None:
 
 
 @inlined
-def line_up(game: Game, block: int, chosen: int, resets_all_discs: bool) -> None:
+def line_up(game: MatchArrays, block: int, chosen: int, resets_all_discs: bool) -> None:
     """Prepare a kick-off."""
     match, discs, players = game.matches[block], game.discs[block], game.players[block]
     for index in range(len(discs)):
@@ -67,13 +67,13 @@ def line_up(game: Game, block: int, chosen: int, resets_all_discs: bool) -> None
 
 
 @inlined
-def _index_of(game: Game, number: int) -> int:
+def _index_of(game: MatchArrays, number: int) -> int:
     """Where the ball (0) or a player (from 1) is among the simulated discs."""
     return int(game.discs.shape[1] - game.players.shape[1] + number - 1) if number else 0
 
 
 @inlined
-def _place_as_given(game: Game, block: int, lane: int) -> None:
+def _place_as_given(game: MatchArrays, block: int, lane: int) -> None:
     given = game.start_discs[block * LANES + lane]
     for number in range(len(given)):
         disc = game.discs[block][_index_of(game, number)]
@@ -82,7 +82,7 @@ def _place_as_given(game: Game, block: int, lane: int) -> None:
 
 
 @inlined
-def _place_at_random(game: Game, block: int, lane: int) -> None:
+def _place_at_random(game: MatchArrays, block: int, lane: int) -> None:
     rules, match, edges = game.rules[0], game.matches[block], game.pitch.spot_edges
     for number in range(1 + game.players.shape[1]):
         run = 0 if number == 0 else 1 + int(number > rules.red)
@@ -94,7 +94,7 @@ def _place_at_random(game: Game, block: int, lane: int) -> None:
 
 
 @inlined
-def _put_on_a_spot(game: Game, match: Record, disc: Record, spots: Array, lane: int) -> None:
+def _put_on_a_spot(game: MatchArrays, match: Record, disc: Record, spots: Array, lane: int) -> None:
     rules, columns = game.rules[0], game.pitch.cells.shape[2]
     cell = int(spots[int(len(spots) * uniform(match.key, match.draws, lane))])
     across = cell % columns + uniform(match.key, match.draws, lane)
@@ -104,7 +104,7 @@ def _put_on_a_spot(game: Game, match: Record, disc: Record, spots: Array, lane: 
 
 
 @inlined
-def _is_clear(game: Game, block: int, number: int, lane: int) -> bool:
+def _is_clear(game: MatchArrays, block: int, number: int, lane: int) -> bool:
     """Whether a disc touches none that was placed before it."""
     discs, bodies, index = game.discs[block], game.pitch.bodies, _index_of(game, number)
     for other in range(index):

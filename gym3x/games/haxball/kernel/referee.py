@@ -7,8 +7,15 @@ A match ends when a goal or a forfeited kick-off decides it; at full time, if th
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.kernel.layout import FORFEIT, FULL_TIME, GOAL, TIME_LIMIT, VOID, Game
-from gym3x.games.haxball.kernel.observations import flag
+from gym3x.games.haxball.kernel.layout import (
+    FORFEIT,
+    FULL_TIME,
+    GOAL,
+    TIME_LIMIT,
+    VOID,
+    MatchArrays,
+)
+from gym3x.games.haxball.kernel.observations import one_within
 from gym3x.games.haxball.kernel.physics import forget_safe_box
 from gym3x.games.haxball.kernel.placing import line_up
 from gym3x.games.haxball.kernel.rewards import pay_goal
@@ -17,7 +24,7 @@ from gym3x.types_np import Array
 
 
 @inlined
-def referee(game: Game, block: int, live: int, count: int, at_step_end: int) -> int:
+def referee(game: MatchArrays, block: int, live: int, count: int, at_step_end: int) -> int:
     """Returns the lanes whose match this tick ended."""
     rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
     first_player = len(discs) - game.players.shape[1]
@@ -33,7 +40,7 @@ def referee(game: Game, block: int, live: int, count: int, at_step_end: int) -> 
     if rules.is_full_match:
         playing &= ~match.celebrating
         for at in packs(count):
-            match.clock[at] += flag(playing, at)
+            match.clock[at] += one_within(playing, at)
     if playing:
         ended |= _check_goals(game, block, playing, count)
     if kicking_off:
@@ -63,7 +70,7 @@ def _phase_is_over(match: Record, count: int) -> int:
 
 
 @inlined
-def _check_kickoffs(game: Game, block: int, kicking_off: int, count: int) -> int:
+def _check_kickoffs(game: MatchArrays, block: int, kicking_off: int, count: int) -> int:
     match, ball = game.matches[block], game.discs[block][0]
     taken, ended = 0, 0
     for at in packs(count):
@@ -80,7 +87,7 @@ def _cross(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
 
 
 @inlined
-def _check_goals(game: Game, block: int, playing: int, count: int) -> int:
+def _check_goals(game: MatchArrays, block: int, playing: int, count: int) -> int:
     ended = 0
     for index in game.pitch.scoring:
         disc = game.discs[block][index]
@@ -106,7 +113,7 @@ def _went_between_posts(goal: Record, disc: Record, lane: int) -> bool:
 
 
 @inlined
-def _concede(game: Game, block: int, lane: int, cause: int, team: int) -> int:
+def _concede(game: MatchArrays, block: int, lane: int, cause: int, team: int) -> int:
     """Count a goal against `team`. Returns its lane as a set if that decides the match."""
     rules, match = game.rules[0], game.matches[block]
     match.red_score[lane] += team
@@ -124,7 +131,7 @@ def _concede(game: Game, block: int, lane: int, cause: int, team: int) -> int:
 
 
 @inlined
-def _check_full_time(game: Game, block: int, playing: int, count: int) -> int:
+def _check_full_time(game: MatchArrays, block: int, playing: int, count: int) -> int:
     match, decided = game.matches[block], 0
     for at in packs(count):
         has_leader = match.red_score[at] != match.blue_score[at]
@@ -148,7 +155,7 @@ def _void_lanes(discs: Array, first_player: int, count: int) -> int:
 
 
 @inlined
-def _end(game: Game, block: int, lane: int, cause: int) -> int:
+def _end(game: MatchArrays, block: int, lane: int, cause: int) -> int:
     """Record how a match ended, and return its lane as a set."""
     match, ending = game.matches[block], game.endings[block * LANES + lane]
     ending.cause, ending.tick, ending.clock = cause, match.tick[lane], match.clock[lane]

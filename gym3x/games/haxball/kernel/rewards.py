@@ -3,13 +3,13 @@
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
-from gym3x.games.haxball.kernel.layout import TIME_LIMIT, Game
-from gym3x.games.haxball.kernel.observations import LIMIT, SPEED_SCALE, flag
+from gym3x.games.haxball.kernel.layout import TIME_LIMIT, MatchArrays
+from gym3x.games.haxball.kernel.observations import LIMIT, SPEED_SCALE, one_within
 from gym3x.kit.lanes import LANES, Floats, Pack, lanes, only, only_if, packs, where, within
 
 
 @inlined
-def pay_goal(game: Game, block: int, lane: int, conceding_team: int) -> None:
+def pay_goal(game: MatchArrays, block: int, lane: int, conceding_team: int) -> None:
     rules, players = game.rules[0], game.players.shape[1]
     for number in range(players):
         has_conceded = int(number >= rules.red) == conceding_team
@@ -19,14 +19,14 @@ def pay_goal(game: Game, block: int, lane: int, conceding_team: int) -> None:
 
 
 @inlined
-def note_potential(game: Game, block: int, count: int) -> None:
+def note_potential(game: MatchArrays, block: int, count: int) -> None:
     if game.rules[0].progress:
         for at in packs(count):
             game.matches[block].potential[at] = _potential(game.rules[0], game.discs[block][0], at)
 
 
 @inlined
-def pay_shaping(game: Game, block: int, chosen: int, ended: int, count: int) -> None:
+def pay_shaping(game: MatchArrays, block: int, chosen: int, ended: int, count: int) -> None:
     """Add everything but goals to the rewards of the `chosen` lanes, whose step is over."""
     rules, match, players = game.rules[0], game.matches[block], game.players[block]
     terminated = 0  # ended, and not merely cut off
@@ -44,10 +44,10 @@ def pay_shaping(game: Game, block: int, chosen: int, ended: int, count: int) -> 
 
 
 @inlined
-def _for_red(game: Game, block: int, terminated: int, at: Pack) -> Floats:
+def _for_red(game: MatchArrays, block: int, terminated: int, at: Pack) -> Floats:
     """The terms that cost blue what they pay red."""
     rules, match = game.rules[0], game.matches[block]
-    total = rules.possession * (flag(match.red_ball, at) - flag(match.blue_ball, at))
+    total = rules.possession * (one_within(match.red_ball, at) - one_within(match.blue_ball, at))
     if rules.progress:
         # Shaping keeps the best policy only if a finished match has a potential of 0.
         after = where(within(terminated, at), 0.0, _potential(rules, game.discs[block][0], at))
@@ -57,17 +57,17 @@ def _for_red(game: Game, block: int, terminated: int, at: Pack) -> Floats:
 
 @inlined
 def _shape_team(
-    game: Game, block: int, members: range, shared: Floats, is_blue: bool, at: Pack
+    game: MatchArrays, block: int, members: range, shared: Floats, is_blue: bool, at: Pack
 ) -> None:
     rules, discs, players = game.rules[0], game.discs[block], game.players[block]
-    ball, total = discs[0], flag(0, at)  # a pack of zeros
+    ball, total = discs[0], one_within(0, at)  # a pack of zeros
     if rules.ball_to_goal:
         x = (rules.red_goal_x if is_blue else rules.blue_goal_x) - ball.x[at]
         y = (rules.red_goal_y if is_blue else rules.blue_goal_y) - ball.y[at]
         speed = (ball.vx[at] * x + ball.vy[at] * y) / np.sqrt(x * x + y * y)
         shared = shared + rules.ball_to_goal * _bounded(speed * SPEED_SCALE)
     for number in members:
-        own = rules.touch * flag(players[number].touched, at)
+        own = rules.touch * one_within(players[number].touched, at)
         if rules.ball_distance:
             disc = discs[len(discs) - len(players) + number]
             own += rules.ball_distance * _distance(rules, ball, disc.x[at], disc.y[at], at)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gym3x.compiling.jit import inlined, kernel
-from gym3x.games.haxball.kernel.layout import NO_ENDING, STIRRED, Game
-from gym3x.games.haxball.kernel.observations import flag, observe
+from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, NO_ENDING, MatchArrays
+from gym3x.games.haxball.kernel.observations import observe, one_within
 from gym3x.games.haxball.kernel.physics import play_tick
 from gym3x.games.haxball.kernel.placing import start_matches
 from gym3x.games.haxball.kernel.referee import referee
@@ -19,14 +19,14 @@ from gym3x.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.kit.lanes import LANES, lane_set, lanes, packs, where, within
+from gym3x.kit.lanes import LANES, lane_set, lanes, only_if, packs, where, within
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 
 @kernel
-def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
+def run(board: Array, worker: int, task: int, out: Array, game: MatchArrays) -> None:
     post(board, worker, task, out)
     block = next_block(board, worker, NO_BLOCK)
     while block != NO_BLOCK:
@@ -46,8 +46,12 @@ def run(board: Array, worker: int, task: int, out: Array, game: Game) -> None:
 
 
 @inlined
-def _step(game: Game, block: int, count: int, out: Array) -> None:
-    """Lanes that wait, end or have a short step drift on unheeded, and are put back afterwards."""
+def _step(game: MatchArrays, block: int, count: int, out: Array) -> None:
+    """Play one step of a block.
+
+    Vectors move every lane at every tick, even one that waits, has ended or has a shorter step.
+    Such a lane leaves `live`, and its discs are copied to `kept`, from where they are put back.
+    """
     rules, match = game.rules[0], game.matches[block]
     _clear_results(game, block, match.first | match.paid)
     _read_inputs(game, block, count)
@@ -64,7 +68,7 @@ def _step(game: Game, block: int, count: int, out: Array) -> None:
             fetch_ahead(game.discs[block + 1 : block + 2], tick - 1, rules.most_ticks)
             fetch_ahead(game.players[block + 1 : block + 2], tick - 1, rules.most_ticks)
         for at in packs(count):
-            match.tick[at] += flag(live, at)
+            match.tick[at] += one_within(live, at)
         play_tick(rules, game.pitch, match, game.discs[block], game.players[block], live, count)
         if is_big:
             fetch_ahead(game.matches[block + 1 : block + 2], tick - 1, rules.most_ticks)
@@ -91,11 +95,11 @@ def _step(game: Game, block: int, count: int, out: Array) -> None:
     if paused:
         _copy_lanes(game.kept[block], game.discs[block], paused, count)
         for index in range(game.discs.shape[1]):
-            game.discs[block][index].stirred = STIRRED
+            game.discs[block][index].awake_ticks = AWAKE_TICKS
 
 
 @inlined
-def _hold_back(game: Game, block: int, count: int) -> None:
+def _hold_back(game: MatchArrays, block: int, count: int) -> None:
     """Leave the waiting lanes as they were when their matches began."""
     match, players = game.matches[block], game.players[block]
     _copy_lanes(game.discs[block], game.kept[block], match.waiting, count)
@@ -109,7 +113,7 @@ def _hold_back(game: Game, block: int, count: int) -> None:
 
 
 @inlined
-def _read_inputs(game: Game, block: int, count: int) -> None:
+def _read_inputs(game: MatchArrays, block: int, count: int) -> None:
     rules, players = game.rules[0], game.players[block]
     for number in range(len(players)):
         player, inputs = players[number], game.inputs[int(number >= rules.red)]
@@ -118,14 +122,15 @@ def _read_inputs(game: Game, block: int, count: int) -> None:
         for lane in range(count):
             pressed = inputs[actions[np.uint64(lane * len(players))]]
             player.dx[lane], player.dy[lane] = pressed.dx, pressed.dy
-            kick |= pressed.kick << lane
-            afresh |= pressed.afresh << lane
+            kick |= only_if(pressed.kick, lane)
+            afresh |= only_if(pressed.afresh, lane)
+        # A key that is down arms the player if it has just been pressed, or is yet to kick.
         player.armed = kick & (player.armed | ~player.kick_held | afresh)
         player.kick_held, player.touched = kick, 0
 
 
 @inlined
-def _draw_step_lengths(game: Game, block: int) -> None:
+def _draw_step_lengths(game: MatchArrays, block: int) -> None:
     rules, match = game.rules[0], game.matches[block]
     choices = rules.most_ticks - rules.fewest_ticks + 1
     for lane in lanes(match.present & ~match.waiting):
@@ -146,7 +151,7 @@ def _copy_lanes(sources: Array, targets: Array, chosen: int, count: int) -> None
 
 
 @inlined
-def _clear_results(game: Game, block: int, chosen: int) -> None:
+def _clear_results(game: MatchArrays, block: int, chosen: int) -> None:
     match, players = game.matches[block], game.players.shape[1]
     for lane in lanes(chosen):
         start = (block * LANES + lane) * players
