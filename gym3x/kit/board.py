@@ -18,7 +18,7 @@ import numpy as np
 from gym3x.compiling import atomics
 from gym3x.compiling.jit import inlined, merged
 from gym3x.compiling.memory import array_at
-from gym3x.kit.lanes import aligned_zeros
+from gym3x.system.buffers import aligned_zeros
 from gym3x.types_np import Array
 
 STEP, RESTART, OBSERVE = (
@@ -39,7 +39,7 @@ _JOB = -1
 
 
 def new_board(workers: int, blocks: int) -> Array:
-    board = aligned_zeros((workers + 1, 16), np.dtype(np.int64))
+    board = aligned_zeros((workers + 1, 16), np.int64)
     edges = np.arange(workers + 1) * blocks // workers
     board[:workers, _START] = edges[:-1]
     board[:workers, _NEXT] = board[:workers, _STOP] = edges[1:]

@@ -32,7 +32,7 @@ import numpy as np
 from gym3x.compiling import lanes_llvm  # noqa: F401  (teaches Numba the vector types)
 from gym3x.compiling.lanes import *  # noqa: F403
 from gym3x.compiling.lanes import LANES as LANES
-from gym3x.system.buffers import CACHE_LINE, aligned_bytes
+from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
 _LANE_BITS = 1 << np.arange(LANES, dtype=np.int64)
@@ -55,10 +55,6 @@ def block_record(per_lane: list[tuple[Any, ...]], *shared: str) -> np.dtype[Any]
     parts += fields("i8", " ".join(shared))
     spare = -record(*parts).itemsize % CACHE_LINE
     return record(*parts, *([("padding", "u1", (spare,))] if spare else []))
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    return aligned_bytes(int(np.prod(shape)) * dtype.itemsize).view(dtype).reshape(shape)
 
 
 def by_world(field: Array, worlds: int) -> Array:

@@ -14,7 +14,8 @@ from gym3x.core.env import Env, Step
 from gym3x.core.options import whole_number
 from gym3x.libenv.library import library_file, open_library
 from gym3x.libenv.options import INT32_MAX, PackedOptions
-from gym3x.libenv.tensors import SharedTensors, aligned_zeros, pointer_to, read_space
+from gym3x.libenv.tensors import SharedTensors, pointer_to, read_space
+from gym3x.system.buffers import aligned_zeros
 from gym3x.types import Tree
 from gym3x.types_np import Array
 
@@ -69,8 +70,8 @@ class CEnv(Env):
         super().__init__(spaces[0], spaces[1], num)
         ob, ac, info = (SharedTensors(ffi, space, num) for space in spaces)
         self._ob, self._ac, self._info = ob.arrays, ac.arrays, info.arrays
-        self._rew = aligned_zeros((num,), np.dtype(np.float32))
-        self._first = aligned_zeros((num,), np.dtype(bool))
+        self._rew = aligned_zeros((num,), np.float32)
+        self._first = aligned_zeros((num,), bool)
         buffers = ffi.new("struct libenv_buffers *")
         buffers.ob, buffers.ac, buffers.info = ob.table, ac.table, info.table
         buffers.rew, buffers.first = pointer_to(ffi, self._rew), pointer_to(ffi, self._first)

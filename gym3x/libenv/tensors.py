@@ -1,17 +1,16 @@
 """A library's spaces, and the arrays that it shares with us."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gym3x.system.buffers import aligned_zeros
 from gym3x.types import DictType, Discrete, Real, ScalarType, TensorType
 from gym3x.types_np import Array
 
 # The values of libenv.h's enums.
 DTYPE_NAMES = {1: "uint8", 2: "int32", 3: "float32"}
 _REAL, _DISCRETE = 1, 2
-_ALIGNMENT = 64  # bytes
 
 
 class Spec(NamedTuple):
@@ -52,13 +51,6 @@ class SharedTensors:
         }
         rows = [array[slot:] for array in self.arrays.values() for slot in range(num)]
         self.table = ffi.new("void *[]", [pointer_to(ffi, row) for row in rows])
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    size = math.prod(shape) * dtype.itemsize
-    block = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -block.ctypes.data % _ALIGNMENT
-    return block[start : start + size].view(dtype).reshape(shape)
 
 
 def pointer_to(ffi: Any, array: Array) -> Any:

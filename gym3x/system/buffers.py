@@ -54,7 +54,7 @@ class OutputArrays:
         self.shape, size = shape, math.prod(shape) * self.dtype.itemsize
         # Three: the one the caller holds, the one before it, and the one being written.
         count = 3 if size >= self._LARGE else 0
-        memories = (aligned_bytes(size).data for _ in range(count))
+        memories = (aligned_zeros((size,), np.uint8).data for _ in range(count))
         self._lender = Lender(np.frombuffer(memory, self.dtype) for memory in memories)
 
     def new(self) -> Array:
@@ -72,8 +72,9 @@ class OutputArrays:
         return self.new()
 
 
-def aligned_bytes(size: int) -> Array:
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size]
+    return memory[start : start + size].view(dtype).reshape(shape)

@@ -16,8 +16,7 @@ from gym3x.games.arcade.engine.layout import OB_SIZE, PICTURE_SIZE
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, set_of
 from gym3x.games.arcade.rules.world import BLAST, MODES, PLAYER, WORLD
-from gym3x.kit.lanes import aligned_zeros
-from gym3x.system.buffers import CACHE_LINE
+from gym3x.system.buffers import CACHE_LINE, aligned_zeros
 from gym3x.types_np import Array
 
 
@@ -87,7 +86,7 @@ class _Shelf:
         self.stamps.append((start, width, height))
 
     def pixels(self) -> Array:
-        pixels = aligned_zeros((self._size,), np.dtype(np.uint8))
+        pixels = aligned_zeros((self._size,), np.uint8)
         for start, part in self._parts:
             pixels[start : start + part.size] = part.ravel()
         return pixels

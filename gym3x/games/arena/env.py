@@ -27,8 +27,8 @@ from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
 from gym3x.kit.env import GameEnv
-from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets, by_world, mark_restarts
-from gym3x.system.buffers import OutputArrays
+from gym3x.kit.lanes import LANES, as_lane_sets, by_world, mark_restarts
+from gym3x.system.buffers import OutputArrays, aligned_zeros
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
 from gym3x.types_np import Array
 

@@ -8,7 +8,8 @@ from gym3x.games.haxball.kernel.observations import observation_columns
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.settings import Settings
 from gym3x.games.haxball.views import View
-from gym3x.kit.lanes import LANES, aligned_zeros, as_lane_sets
+from gym3x.kit.lanes import LANES, as_lane_sets
+from gym3x.system.buffers import aligned_zeros
 from gym3x.types_np import Array
 
 
