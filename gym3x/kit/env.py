@@ -14,7 +14,7 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
 from gym3x.core.infos import Columns
 from gym3x.core.seeding import stream_keys
-from gym3x.core.slots import chosen_slots, worlds_of
+from gym3x.core.slots import NO_SLOTS, chosen_slots, worlds_of
 from gym3x.kit.board import OBSERVE, RESTART, STEP
 from gym3x.kit.crew import Crew
 from gym3x.kit.saving import Saver
@@ -74,11 +74,11 @@ class GameEnv(Rebuilt, Env):
         raise NotImplementedError
 
     def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
-        """Choose the worlds for RESTART. With keys, their random streams start afresh."""
+        """Choose just these worlds for RESTART. With keys, their random streams start afresh."""
         raise NotImplementedError
 
     def _mark_waiting(self, worlds: Array) -> None:
-        """Choose the worlds that sit out the next STEP."""
+        """Choose just these worlds to sit out the next STEP."""
         raise NotImplementedError
 
     def _read_endings(self) -> Endings:
@@ -126,6 +126,7 @@ class GameEnv(Rebuilt, Env):
 
     def get_endings(self) -> Endings:
         with self._lock:
+            self._crew.check()
             if self._loaded_endings:
                 return copy.deepcopy(self._loaded_endings)
             has_first = np.count_nonzero(self._game.first)
@@ -133,6 +134,7 @@ class GameEnv(Rebuilt, Env):
 
     def _info_columns(self) -> Columns:
         with self._lock:
+            self._crew.check()
             if self._loaded_endings:
                 return copy.deepcopy(self._loaded_endings).laid_over(self._read_infos())
             return self._read_infos()
@@ -141,12 +143,21 @@ class GameEnv(Rebuilt, Env):
         worlds = worlds_of(self, chosen := chosen_slots(self, slots))
         keys = None if seed is None else stream_keys(seed, worlds)
         with self._lock:
+            if len(chosen) == self.num:
+                self._recover()
             out, self._unseen = self._unseen, None
             self._mark_restarts(worlds, keys)
             self._crew.run(RESTART if out is None else RESTART | OBSERVE, out)
             self._unseen = out
             if loaded := self._loaded_endings:
                 self._loaded_endings = loaded.take(~np.isin(loaded.slots, chosen))
+
+    def _recover(self) -> None:
+        """Every world is about to be replaced, so a kernel's exception no longer matters."""
+        if self._crew.failure is not None:
+            self._crew.failure = None
+            self._mark_restarts(NO_SLOTS, None)
+            self._mark_waiting(NO_SLOTS)
 
     @functools.cached_property
     def _savers(self) -> Sequence[Saver]:
@@ -156,6 +167,7 @@ class GameEnv(Rebuilt, Env):
         """One byte string a slot. The slots of a world share theirs."""
         states = [b""] * self.num
         with self._lock:
+            self._crew.check()
             for saver in self._savers:
                 states[saver.slots] = saver.save()
         return states
@@ -170,6 +182,7 @@ class GameEnv(Rebuilt, Env):
         shares = [saver.checked(states, self.num) for saver in self._savers]
         with self._lock:
             self._unseen = self._loaded_endings = None
+            self._recover()
             for saver, share in zip(self._savers, shares):
                 saver.restore(share)
         return [None] * self.num

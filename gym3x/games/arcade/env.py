@@ -167,9 +167,11 @@ class ArcadeEnv(ProcgenKeys, GameEnv):
         slots = self._game.slots
         if keys is not None:
             slots["key"][worlds], slots["draws"][worlds] = keys, 0
+        slots["to_restart"] = False
         slots["to_restart"][worlds] = True
 
     def _mark_waiting(self, worlds: Array) -> None:
+        self._game.slots["waits"] = False
         self._game.slots["waits"][worlds] = True
 
     def _make_savers(self) -> list[SlotSaver]:
