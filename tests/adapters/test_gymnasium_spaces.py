@@ -1,3 +1,5 @@
+from inspect import signature
+
 import numpy as np
 import pytest
 from gymnasium import spaces as gym
@@ -11,7 +13,7 @@ from gym3x.types import Discrete, TensorType
 FIXED_SHAPE_SPACES = [
     gym.Discrete(3),
     gym.Discrete(3, start=-1),
-    gym.Discrete(3, dtype=np.int8),
+    *([gym.Discrete(3, dtype=np.int8)] if "dtype" in signature(gym.Discrete).parameters else []),
     gym.MultiDiscrete([3, 3]),
     gym.MultiDiscrete([2, 2], np.int8),
     gym.MultiDiscrete([4, 4], np.uint8),

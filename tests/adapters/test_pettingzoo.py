@@ -68,7 +68,12 @@ def test_transitions():
         lambda: gym3x.make("haxball", red=2, max_ticks=300),
         lambda: identity(NESTED),
         lambda: gym3x.FromHarlEnv(HarlDuel()),
-        lambda: gym3x.FromPettingZooEnv(Relay()),
+        pytest.param(
+            lambda: gym3x.FromPettingZooEnv(Relay()),
+            marks=pytest.mark.skipif(
+                pettingzoo.__version__ < "1.27", reason="its checker ignores a Discrete's start"
+            ),
+        ),
         lambda: gym3x.FromPettingZooEnv(mpe("simple_speaker_listener_v4")),
     ],
 )

@@ -73,7 +73,7 @@ def test_bad_input_is_one_line(words, reason):
     result = run("bench", *words)
     assert result.exit_code == 2
     assert reason in result.stderr
-    assert len(result.stderr.splitlines()) == 1
+    assert len(result.stderr.lstrip().splitlines()) == 1  # an old rich leaves a blank line
 
 
 def test_list_shows_names_and_options():

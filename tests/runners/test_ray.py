@@ -32,8 +32,8 @@ def cluster():
         patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
         cluster = Cluster(initialize_head=True, head_node_args={**NODE, "include_dashboard": False})
         assert "dashboard" not in cluster.head_node.all_processes
-        cluster.add_node(**NODE)
         ray.init(address=cluster.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+        cluster.add_node(**NODE)  # only now, or an old Ray may connect us to it
         yield cluster
         ray.shutdown()
         cluster.shutdown()
