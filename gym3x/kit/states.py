@@ -54,7 +54,7 @@ class StateFormat:
 
     def finish(self, chunks: Iterable[Array]) -> list[bytes]:
         """One state a slot, from chunks of drafts."""
-        by_world: list[bytes] = []
+        by_world: list[Any] = []
         for rows in chunks:
             seal(rows, self.header_size, self._header_crc)
             by_world += np.frombuffer(rows, self._one_state).tolist()

@@ -134,7 +134,7 @@ def _concede(game: MatchArrays, block: int, lane: int, cause: int, team: int) ->
 def _check_full_time(game: MatchArrays, block: int, playing: int, count: int) -> int:
     match, decided = game.matches[block], 0
     for at in packs(count):
-        has_leader = match.red_score[at] != match.blue_score[at]
+        has_leader = abs(match.red_score[at] - match.blue_score[at]) > 0
         decided |= lane_set(has_leader & (match.clock[at] >= game.rules[0].clock_limit), at)
     for lane in lanes(decided & playing):
         _end(game, block, lane, FULL_TIME)

@@ -19,7 +19,7 @@ from gym3x.kit.board import (
     posted_output,
     posted_task,
 )
-from gym3x.kit.lanes import LANES, lane_set, lanes, only_if, packs, where, within
+from gym3x.kit.lanes import LANES, lane_set, lanes, packs, where, within
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
@@ -122,8 +122,8 @@ def _read_inputs(game: MatchArrays, block: int, count: int) -> None:
         for lane in range(count):
             pressed = inputs[actions[np.uint64(lane * len(players))]]
             player.dx[lane], player.dy[lane] = pressed.dx, pressed.dy
-            kick |= only_if(pressed.kick, lane)
-            afresh |= only_if(pressed.afresh, lane)
+            kick |= pressed.kick << lane  # `only_if`, but quicker for a number that is 0 or 1
+            afresh |= pressed.afresh << lane
         # A key that is down arms the player if it has just been pressed, or is yet to kick.
         player.armed = kick & (player.armed | ~player.kick_held | afresh)
         player.kick_held, player.touched = kick, 0
