@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from support import one_by_one as slow
 from support.helpers import assert_same, play
 from support.strategies import spaces
+from support.taxi import TAXI
 
 import gym3x
 from gym3x.core.infos import as_infos
@@ -155,7 +156,7 @@ GAMES = {
     "arena against bots": lambda seed: against_bots(arena(seed)),
     "arcade": lambda seed: gym3x.TimeLimitWrapper(gym3x.make("arcade/bossfight", 3, seed), 6),
     "identity": partial(gym3x.make, "identity", 3, episode_len=4, delay_steps=1),
-    "taxi": partial(gym3x.make, "gym/Taxi-v4", 3, max_episode_steps=5),
+    "taxi": partial(gym3x.make, f"gym/{TAXI}", 3, max_episode_steps=5),
 }
 WRAPPERS = [
     partial(gym3x.TimeLimitWrapper, max_steps=3),

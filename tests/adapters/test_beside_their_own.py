@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from support.envs import WalkEnv
+from support.taxi import TAXI, WalkEnv
 
 import gym3x
 
@@ -27,7 +27,7 @@ class Chatty(gymnasium.Wrapper):
 
 
 def taxi():
-    return Chatty(gymnasium.make("Taxi-v4", max_episode_steps=7))
+    return Chatty(gymnasium.make(TAXI, max_episode_steps=7))
 
 
 def cartpole():

@@ -111,6 +111,9 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._driver.env.close()
 
+    def __del__(self) -> None:
+        """Gymnasium 1.1 would close the env here, though the caller may still be using it."""
+
     def _step_infos(self, endings: Endings) -> dict[str, Any]:
         driver, num, slots = self._driver, self.num_envs, endings.slots
         if not (self._is_same_step and endings):
