@@ -7,7 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from support.taxi import TAXI, WalkEnv
+from support.envs import WalkEnv
+from support.taxi import TAXI
 
 import gym3x
 
