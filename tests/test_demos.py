@@ -69,6 +69,9 @@ def test_memory_ladder(tmp_path):
         ("torch", "ppo.py:train"),
         ("torch", "ppo.py:train --actions continuous --observations discrete"),
         ("torch", "ppo.py:train_recurrent --recurrent --budget 0.5"),
+        ("torch", "off_policy.py:dqn --masks --multi-agent --budget 0.5"),
+        ("stable_baselines3", "check_sb3.py:td3 --actions box"),
+        ("stable_baselines3", "check_sb3.py:sac --actions box"),
         ("stable_baselines3", "check_sb3.py:ppo"),
         ("stable_baselines3", "check_sb3.py:dqn"),
     ],
@@ -78,9 +81,14 @@ def test_real_learners_pass_the_check(needs, words):
     subprocess.run([sys.executable, "-m", "gym3x", "check", *words.split()], cwd=DEMOS, check=True)
 
 
-def test_a_bug_planted_in_the_ppo_is_named():
+@pytest.mark.parametrize("row", ["PPO: Advantage negated", "TD3: Actions 50", "SAC: No tanh"])
+def test_a_planted_bug_is_named_and_its_run_is_kept(row, tmp_path):
     pytest.importorskip("torch")
-    assert "| first |" in demo("planted_bugs.py", "--only", "Advantage negated")
+    results = tmp_path / "results.jsonl"
+    words = "planted_bugs.py", "--only", row, "--budget", "0.5", "--results", results
+    table = demo(*words)
+    assert "| 1 | 1 | 1 |" in table
+    assert (demo(*words), len(results.read_text().splitlines())) == (table, 1)
 
 
 def test_wrapper_benchmark():

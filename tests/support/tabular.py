@@ -85,12 +85,16 @@ def mixed(self, columns):
 
 BUGS = {
     "no discount": lambda: with_target(lambda gamma, *rest: (1.0, *rest)),
-    "discount too strong, or no credit over time": lambda: with_target(lambda _, *r: (0, *r)),
+    "discount too strong, or no credit over time": lambda: with_target(lambda g, *r: (g * g, *r)),
+    "target network frozen, or no next value": lambda: with_target(lambda _, *r: (0, *r)),
     "truncation treated as termination": lambda: with_target(lambda *parts: (*parts[:4], None)),
     "truncation bootstrapped from the next episode": lambda: with_target(
         lambda *parts: (*parts[:4], parts[4] and parts[2])
     ),
     "bootstrap across episodes": lambda: with_target(lambda *parts: (*parts[:3], False, None)),
+    "values hold a bonus for each step": lambda: with_target(
+        lambda g, r, *rest: (g, r + 0.1, *rest)
+    ),
     "`first` off by one": lambda: late(4),
     "reward off by one": lambda: late(2),
     "stale observation": lambda: late(0),
