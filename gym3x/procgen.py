@@ -17,6 +17,10 @@ class ProcgenEnv(ToBaselinesVecEnv):
     def __init__(self, num_envs: int, env_name: str, **options: Any) -> None:
         super().__init__(ProcgenGym3Env(num_envs, env_name, **options))
 
+    def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        """Call a method of the games, such as `get_state` or `set_levels`."""
+        return self.env.callmethod(method, *args, **kwargs)
+
     def step_wait(self) -> tuple[Any, Array, Array, Infos]:
         ob, rew, done, infos = super().step_wait()
         if done.any():

@@ -1,5 +1,6 @@
 """Procgen's binary as an env. `procgen.make_procgen` checks the options that it is given."""
 
+import hashlib
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,9 +17,17 @@ from gym3x.core.env import Step
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import world_seeds
 from gym3x.core.slots import NO_SLOTS, chosen_slots
+from gym3x.libenv import procgen_states
 from gym3x.libenv.env import CEnv
-from gym3x.libenv.procgen_states import check_fits, with_checksum
-from gym3x.procgen_interface import ProcgenKeys
+from gym3x.libenv.procgen_baselines import published_baselines
+from gym3x.procgen_interface import (
+    LEVELS,
+    Benchmark,
+    LevelChoice,
+    ProcgenKeys,
+    level_queues,
+    level_seeds,
+)
 from gym3x.types import DictType, Tree
 from gym3x.types_np import Array
 
@@ -27,6 +36,16 @@ _STATE_FUNCTIONS = (
     "void set_state(libenv_env *env, int slot, char *state, int size);",
 )
 _STATE_ROOM = 2**20  # bytes; states take about 40 KB
+_END_EPISODE = -1  # an action
+_WITHOUT_LOOKS = {
+    "center_agent": False,
+    "use_backgrounds": False,
+    "restrict_themes": True,
+    "use_monochrome_assets": True,
+    "use_generated_assets": False,
+}
+# These start almost empty, and the level seed decides what arrives. So no two levels are the same.
+_UNFOLDING_GAMES = ("bigfish", "bossfight", "plunder", "starpilot")
 
 
 def as_rand_seed(seed: int) -> int:
@@ -34,10 +53,12 @@ def as_rand_seed(seed: int) -> int:
     return (seed + 2**31) % 2**32 - 2**31
 
 
-class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
+class ProcgenBinaryEnv(ProcgenKeys, LevelChoice, Rebuilt, CEnv):
     """Observes `{"rgb": uint8 (64, 64, 3)}` and takes one of 15 actions.
 
     The binary shows neither an episode's last frame nor why it ended, so endings are unknown.
+    Nor can it be told a level, so a slot with chosen levels is given a state whose range holds just
+    the next of them.
     """
 
     waits_natively = True
@@ -53,6 +74,8 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         self._games = games * (self.num // len(games))
         self._has_stepped = np.zeros(self.num, bool)  # since the slot was last given a state
         self._has_waited = NO_SLOTS
+        self._queues: dict[int, list[int]] = {}  # for each slot that has chosen levels
+        self._level_sources: dict[int, bytes] = {}  # what those slots go back to
         self.can_restart = not options["use_generated_assets"]
 
     def act(self, ac: Tree) -> None:
@@ -60,9 +83,12 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         states = {slot: self._save_slot(slot) for slot in waiting.tolist()}
         self._send({"action": ac})
         self._has_stepped.fill(True)
-        self._has_waited = waiting
+        self._has_stepped[waiting], self._has_waited = False, waiting
         for slot, state in states.items():  # the binary steps every slot, so put these back
-            self._load_slot(slot, state)
+            self._load_slot(slot, state, self._queue_of(slot))
+        if self._queues:
+            for slot in self._queues.keys() & self._ended_slots().tolist():
+                self._load_slot(slot, self._save_slot(slot), self._queues[slot][1:])
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()
@@ -78,8 +104,7 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         self._has_stepped, self._has_waited = progress["has_stepped"], progress["has_waited"]
 
     def get_endings(self) -> Endings:
-        self._catch_up()
-        slots = np.flatnonzero(self._first & self._has_stepped)
+        slots = self._ended_slots()
         return Endings.of(slots, types_np.take(self._ob, slots), known=False)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
@@ -89,14 +114,14 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         if seed is not None:
             with self._sibling(self.num, seed) as new:
                 for slot in chosen:
-                    self._load_slot(slot, new._save_slot(slot))
+                    self._begin(slot, new._save_slot(slot))
             return
         for slot in chosen:
-            own_seed = zlib.crc32(
-                self._save_slot(slot), slot
-            )  # so that a seeded run stays repeatable
-            with self._sibling(1, own_seed, env_name=self._games[slot]) as new:
-                self._load_slot(slot, new._save_slot(0))
+            state = self._save_slot(slot)
+            if slot not in self._queues:  # seeded by the state, so that a run stays repeatable
+                with self._sibling(1, zlib.crc32(state, slot), env_name=self._games[slot]) as new:
+                    state = new._save_slot(0)
+            self._begin(slot, state)
 
     def render(self, slot: int = 0) -> Array:
         """The 512x512 picture with `render_mode="rgb_array"`, and otherwise the observation."""
@@ -106,7 +131,10 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
 
     def get_state(self) -> list[bytes]:
         self._require_states("get_state")
-        return [with_checksum(self._save_slot(slot)) for slot in range(self.num)]
+        return [
+            procgen_states.sealed(self._save_slot(slot), self._queue_of(slot))
+            for slot in range(self.num)
+        ]
 
     def check_state(self, states: Sequence[bytes]) -> None:
         """Raise as `set_state` would, but change nothing."""
@@ -115,14 +143,39 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         if not is_list or len(states) != self.num:
             raise ValueError(f"set_state needs a list of {self.num} states, one a slot")
         for slot, state in enumerate(states):
-            check_fits(state, slot, self._games[slot], self._options)
+            procgen_states.check_fits(state, slot, self._games[slot], self._options)
 
     def set_state(self, states: Sequence[bytes]) -> list[None]:
         self.check_state(states)
-        self._has_waited = NO_SLOTS
+        self._has_stepped[:], self._has_waited = False, NO_SLOTS
         for slot, state in enumerate(states):
-            self._load_slot(slot, bytes(state))
+            self._load_slot(slot, *procgen_states.unsealed(state))
         return [None] * self.num
+
+    def set_levels(self, levels: Sequence[int | Sequence[int] | None]) -> list[None]:
+        self._require_states("set_levels")
+        for slot, queue in level_queues(levels, self.num).items():
+            self._load_slot(slot, self._save_slot(slot), queue)
+        return [None] * self.num
+
+    def fingerprint_levels(self, levels: Sequence[int]) -> Array:
+        """From first frames, of the whole world where the game can show it."""
+        seeds, game = level_seeds(levels), self._games[0]
+        if game in _UNFOLDING_GAMES:
+            return np.array(seeds, np.uint64)
+        digests = []
+        with self._sibling(1, 0, env_name=game, **_WITHOUT_LOOKS) as plain:
+            state = plain._save_slot(0)
+            for level in seeds:
+                plain._load_slot(0, state, [level])
+                plain._send({"action": np.array([_END_EPISODE])})
+                digests.append(hashlib.sha256(plain.render().tobytes()).digest()[:8])
+        return np.frombuffer(b"".join(digests), np.uint64)
+
+    def get_benchmark(self) -> Benchmark:
+        start, count = self._options["start_level"], self._options["num_levels"]
+        baselines = published_baselines(self._games[0], self._options["distribution_mode"])
+        return Benchmark(range(start, start + count) if count else range(LEVELS), baselines)
 
     def __repr__(self) -> str:
         return f"ProcgenBinaryEnv({self._options['env_name']!r}, num={self.num})"
@@ -131,14 +184,39 @@ class ProcgenBinaryEnv(ProcgenKeys, Rebuilt, CEnv):
         changes.update(rand_seed=as_rand_seed(seed), num_threads=0, render_human=False)
         return ProcgenBinaryEnv(num, self._lib_dir, {**self._options, **changes})
 
+    def _ended_slots(self) -> Array:
+        self._catch_up()
+        return np.flatnonzero(self._first & self._has_stepped)
+
+    def _queue_of(self, slot: int) -> list[int]:
+        return self._queues.get(slot, [])
+
+    def _begin(self, slot: int, state: bytes) -> None:
+        """Start the episode that `state` opens, or else the slot's next chosen level."""
+        if queue := self._queue_of(slot):
+            only_it = {"env_name": self._games[slot], "start_level": queue[0], "num_levels": 1}
+            with self._sibling(1, 0, **only_it) as new:
+                source = procgen_states.level_source(state)
+                state = procgen_states.with_level_source(new._save_slot(0), source)
+        self._load_slot(slot, state, queue[1:])
+        self._has_stepped[slot] = False
+
     def _save_slot(self, slot: int) -> bytes:
+        """As if no levels were chosen."""
         room = np.empty(_STATE_ROOM, np.uint8)
         size = self.call_c_func("get_state", slot, self._ffi.from_buffer(room), len(room))
-        return room[:size].tobytes()
+        state = room[:size].tobytes()
+        if slot in self._queues:
+            return procgen_states.with_level_source(state, self._level_sources[slot])
+        return state
 
-    def _load_slot(self, slot: int, state: bytes) -> None:
+    def _load_slot(self, slot: int, state: bytes, queue: list[int]) -> None:
+        self._queues.pop(slot, None)
+        if queue:
+            self._queues[slot] = queue
+            self._level_sources[slot] = procgen_states.level_source(state)
+            state = procgen_states.with_next_level(state, queue[0])
         self.call_c_func("set_state", slot, state, len(state))
-        self._has_stepped[slot] = False
 
     def _require_states(self, method: str) -> None:
         if self._options["use_generated_assets"]:
