@@ -15,36 +15,44 @@ from gym3x.games.arcade.art import creatures, effects
 from gym3x.games.arcade.art.pen import PINK, WHITE, YELLOW, Pen, pick
 from gym3x.games.arcade.art.sprite import Sprite
 from gym3x.games.arcade.baselines import play_levels
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.planner import plan
 from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import set_of
+from gym3x.games.arcade.rules.fields import PLAYERS_OWN, parameter
 from gym3x.games.arcade.rules.world import OWN_KIND, PLAYER, World, by_mode
 
 FLOWER, RAINDROP = range(OWN_KIND, OWN_KIND + 2)
-FLOWERS, SPEED, RAIN_SPEED = 6, 0.5, 0.4
-RAIN_CHANCE = by_mode(easy=0.15, hard=0.4)
+SPEED, RAIN_SPEED, POLLEN_DRAG = 0.5, 0.4, 0.03
+
+
+class Meadow(World):
+    flowers: int = parameter("Flowers to gather", 6, 1, 10)
+    rain_chance: float = parameter("Of a new drop, each step", by_mode(easy=0.15, hard=0.4), 0, 0.6)
+
+    pollen: int = PLAYERS_OWN  # which weighs the bee down
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Meadow) -> None:
     bodies.place_player(w, w.width / 2, 1.0, 0.5, 0.5)
-    w.quota = FLOWERS
-    for _ in range(FLOWERS):
+    w.quota = w.flowers
+    for _ in range(w.flowers):
         x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 4, w.height - 3)
         bodies.spawn_in_cell(w, FLOWER, x, y, 0.5).look = chance.any_look(w)
 
 
 @kernel
-def step(w: World) -> None:
-    motion.glide(w, SPEED)
+def step(w: Meadow) -> None:
+    motion.glide(w, SPEED - POLLEN_DRAG * w.pollen)
     motion.face(w.player, motion.pressed_x(w))
-    if chance.happens(w, RAIN_CHANCE[w.mode]):
+    if chance.happens(w, w.rain_chance):
         drop = bodies.spawn(w, RAINDROP, chance.uniform(w, 0, w.width), w.height + 0.5, 0.2, 0.4)
         drop.vy = -RAIN_SPEED
     if bodies.touches(w, w.player, 1 << RAINDROP):
         bodies.lose(w)
     elif bodies.collect(w, 1 << FLOWER):
+        w.pollen += 1
         bodies.score(w, 1)
 
 
@@ -57,6 +65,7 @@ BEE = Game(
     "bee",
     generate,
     step,
+    world=Meadow,
     modes={"easy": Mode(16, 16), "hard": Mode(16, 16)},
     backdrops="scenic",
     sprites={
@@ -65,6 +74,7 @@ BEE = Game(
         RAINDROP: Sprite(effects.own_shot, 0.5, 0.9),
     },
     hints=Hints(entities=set_of(FLOWER)),
+    symbols=Symbols({RAINDROP: "raindrop"}),
 )
 
 

@@ -14,10 +14,14 @@ _interpreted: dict[int, Callable[[Any], None]] = {}
 
 
 def address_of(kernel: Callable[[Any], None], example: Record) -> int:
-    """Compile a kernel that takes one record and returns nothing, for `call_at`."""
+    """Compile a kernel that takes one record and returns nothing, for `call_at`.
+
+    It reads whatever record it is given as one like `example`.
+    """
     if not COMPILED:
-        _interpreted[id(kernel)] = kernel
-        return id(kernel)
+        address = hash((kernel, example.dtype))
+        _interpreted[address] = lambda record: kernel(record.view(example.dtype))
+        return address
     signature = (numba.typeof(example),)
     cast(Any, kernel).compile(signature)
     result = cast(Any, kernel).overloads[signature]

@@ -8,6 +8,7 @@ import numba
 from numba import types
 
 from gym3x.compiling.cache import add_cache
+from gym3x.compiling.extended_records import as_annotated
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -38,12 +39,15 @@ def helper(function: Function) -> Function:
         return function
     dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
     parameters = inspect.signature(function, eval_str=True).parameters
-    declared = {name: _ANNOTATED.get(value.annotation) for name, value in parameters.items()}
     template_for = dispatcher.get_call_template
 
+    def declared(name: str, kind: Any) -> Any:
+        annotation = parameters[name].annotation
+        return _ANNOTATED.get(annotation) or as_annotated(annotation, kind)
+
     def template_as_declared(given: Any, keywords: Any) -> Any:
-        given = [declared[name] or types.unliteral(kind) for name, kind in zip(declared, given)]
-        keywords = {name: declared[name] or kind for name, kind in keywords.items()}
+        given = [declared(name, types.unliteral(kind)) for name, kind in zip(parameters, given)]
+        keywords = {name: declared(name, kind) for name, kind in keywords.items()}
         return template_for(tuple(given), keywords)
 
     dispatcher.get_call_template = template_as_declared

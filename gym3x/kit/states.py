@@ -109,5 +109,20 @@ class StateFormat:
         return "is damaged"
 
 
+def read_any(state: Any) -> tuple[dict[str, Any], Array] | None:
+    """The facts and the one record of a whole state, whatever its format; else None."""
+    if not (isinstance(state, (bytes, bytearray)) and state.startswith(MAGIC) and _is_whole(state)):
+        return None
+    _, line, body = state.split(b"\n", 2)
+    facts = json.loads(line)
+    return facts, np.frombuffer(body[:-CRC_BYTES], _as_dtype(facts["fields"]))
+
+
+def _as_dtype(listed: Any) -> np.dtype[Any]:
+    if isinstance(listed, str):
+        return np.dtype(listed)
+    return np.dtype([(name, _as_dtype(kind), *map(tuple, shape)) for name, kind, *shape in listed])
+
+
 def _is_whole(state: bytes | bytearray) -> bool:
     return zlib.crc32(state) == _RESIDUE

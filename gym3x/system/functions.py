@@ -10,15 +10,20 @@ from typing import Any
 
 def find_func(fn_path: str) -> Callable[..., Any]:
     """Import the function that "package.module:name", or "folder/module.py:name", names."""
-    module, _, name = fn_path.rpartition(":")
-    if module.endswith(".py"):
-        module = _make_importable(Path(module).resolve(strict=True))
-    if not module or not name or ":" in module:
-        raise ValueError(f'expected a path like "package.module:name", not {fn_path!r}')
-    found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+    found: Callable[..., Any] = find_named(fn_path)
     if not callable(found):
         raise TypeError(f"{fn_path} is a {type(found).__name__}, which cannot be called")
     return found
+
+
+def find_named(path: str) -> Any:
+    """`find_func` for any kind of value."""
+    module, _, name = path.rpartition(":")
+    if module.endswith(".py"):
+        module = _make_importable(Path(module).resolve(strict=True))
+    if not module or not name or ":" in module:
+        raise ValueError(f'expected a path like "package.module:name", not {path!r}')
+    return functools.reduce(getattr, name.split("."), importlib.import_module(module))
 
 
 def _make_importable(file: Path) -> str:

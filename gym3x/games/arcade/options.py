@@ -1,23 +1,27 @@
 """Checks for the options that the arcade shares with Procgen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from gym3x.core.options import whole_number
-from gym3x.games.arcade.engine.layout import MOST_QUEUED
+from gym3x.core.options import one_of, whole_number
 from gym3x.games.arcade.game import Game, load_game
+from gym3x.games.arcade.records import Parameters
 from gym3x.procgen_interface import LEVELS, check_levels, game_names
 from gym3x.system.cores import usable_cores
 
 
-def find_games(env_name: str | Game, num: int) -> tuple[Game, ...]:
+def find_games(env_name: str | Game | Sequence[str | Game], num: int) -> tuple[Game, ...]:
     if isinstance(env_name, Game):
         return (env_name,)
-    if not isinstance(env_name, str):
-        raise TypeError(f"env_name must be names joined by commas, or a Game, not {env_name!r}")
-    return tuple(map(load_game, game_names(env_name, num)))
+    if isinstance(env_name, str):
+        return tuple(map(load_game, game_names(env_name, num)))
+    if not isinstance(env_name, (list, tuple)) or not env_name:
+        raise TypeError(
+            f"env_name must be names joined by commas, a Game, or a list of both, not {env_name!r}"
+        )
+    games = tuple(map(load_game, env_name))
+    game_names(",".join(game.name for game in games), num)
+    return games
 
 
 def find_levels(
@@ -40,16 +44,15 @@ def thread_count(threads: int | None, num_threads: int | None) -> int | None:
     return min(max(whole_number("num_threads", num_threads), 1), usable_cores())
 
 
-def level_queues(levels: Any, num: int) -> list[list[int] | None]:
-    """What `set_levels` was given, as a list of levels or None for each slot."""
-    if isinstance(levels, (str, bytes)) or not hasattr(levels, "__len__") or len(levels) != num:
-        raise ValueError(f"set_levels needs a list of {num} entries, one a slot")
-    queues: list[list[int] | None] = []
-    for slot, entry in enumerate(levels):
-        name = f"a level for slot {slot}"
-        given = entry if isinstance(entry, (list, tuple, range)) or np.ndim(entry) else [entry]
-        if len(given) > MOST_QUEUED:
-            raise ValueError(f"slot {slot} can queue {MOST_QUEUED} levels, not {len(given)}")
-        is_skipped = entry is None
-        queues.append(None if is_skipped else [whole_number(name, n, 0, LEVELS - 1) for n in given])
-    return queues
+def parameters_by_game(games: Sequence[Game], parameters: Any) -> list[Parameters]:
+    """Each game takes those of the env's parameters that it has."""
+    known = dict.fromkeys(name for game in games for name in game.records.declared)
+    for name in as_parameters("parameters", parameters):
+        one_of("parameter", name, known)
+    return [{n: v for n, v in parameters.items() if n in game.records.declared} for game in games]
+
+
+def as_parameters(name: str, given: Any) -> Parameters:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name} must be a dict of numbers by name, not {given!r}")
+    return given

@@ -10,27 +10,33 @@ import numpy as np
 from gym3x.compiling.jit import Record
 from gym3x.core.options import one_of, whole_number
 from gym3x.games.arcade.engine import search
-from gym3x.games.arcade.engine.layout import SLOT
 from gym3x.games.arcade.game import Game, load_game
+from gym3x.games.arcade.records import Parameters
 from gym3x.games.arcade.rules.world import MOST_SIDE, PLAYING, WON, WORLD
-from gym3x.games.arcade.staging import bare_stage
+from gym3x.games.arcade.staging import bare_stage, new_slots
 from gym3x.procgen_interface import LEVELS
 from gym3x.types_np import Array
 
 BEAM_WIDTHS = (8, 24, 24, 96, 96, 384, 384)
 _GAIN_WORTH = 300.0  # cells of distance, for each unit of reward or progress
+_HASH = 1_000_003
 _BOREDOM = 0.5  # cells of distance, for each step that the beam has spent in a cell
 
 
 class Plan(NamedTuple):
+    """`actions` that win a level, and the `reward` that they earn."""
+
     actions: list[int]
     reward: float
 
 
-def plan(game: str | Game, mode: str, level: int) -> Plan | None:
+def plan(
+    game: str | Game, mode: str, level: int, parameters: Parameters | None = None
+) -> Plan | None:
     """Actions that win a level from its start, or None if even the widest search finds none."""
-    game = game if isinstance(game, Game) else load_game(game)
-    stage, slots = bare_stage(game, one_of("mode", mode, game.modes)), np.zeros(1, SLOT)
+    game = load_game(game)
+    stage = bare_stage(game, one_of("mode", mode, game.modes))
+    slots = new_slots(game, mode, parameters or {})
     search.start(slots[0], stage, whole_number("level", level, 0, LEVELS - 1))
     if not game.hints.has_targets:
         raise ValueError(f"{game.name} has no place to head for, so the planner cannot play it")
@@ -65,7 +71,11 @@ def _search(
         cells = (player["y"].astype(int) * MOST_SIDE + player["x"].astype(int)) % len(visits)
         values = _GAIN_WORTH * gains - outcomes["distance"][: len(cells)] - _BOREDOM * visits[cells]
         alive = np.flatnonzero(children["status"] == PLAYING)
-        beam = _choose(alive, values, outcomes["situation"], width, rng)
+        situations = outcomes["situation"][: len(cells)]
+        for name in game.records.players_own:
+            quarters = np.floor(4 * children.view(game.records.world)[name])
+            situations = situations * _HASH + quarters.astype(np.int64)
+        beam = _choose(alive, values, situations, width, rng)
         visits[cells[beam]] += 1
         if len(beam) and gains[beam[0]] > best_gain:
             visits[:], best_gain = 0, gains[beam[0]]

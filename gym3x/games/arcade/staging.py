@@ -14,8 +14,10 @@ from gym3x.games.arcade.art.sprite import Style
 from gym3x.games.arcade.engine import layout, renderer
 from gym3x.games.arcade.engine.layout import OB_SIZE, PICTURE_SIZE
 from gym3x.games.arcade.game import Game
+from gym3x.games.arcade.legend import legend_of
+from gym3x.games.arcade.records import Parameters
 from gym3x.games.arcade.rules.bodies import BLAST_STEPS, set_of
-from gym3x.games.arcade.rules.world import BLAST, MODES, PLAYER, WORLD
+from gym3x.games.arcade.rules.world import BLAST, FOLLOW, MODES, PLAYER
 from gym3x.system.buffers import CACHE_LINE, aligned_zeros
 from gym3x.types_np import Array
 
@@ -28,12 +30,38 @@ class Staging(NamedTuple):
 
 def bare_stage(game: Game, mode: str) -> Record:
     """A stage that can be played on, but not drawn."""
-    stage, world = np.zeros(1, layout.STAGE)[0], np.zeros(1, WORLD)[0]
+    stage, world = np.zeros(1, layout.STAGE)[0], np.zeros(1, game.records.world)[0]
     stage.generate, stage.step = address_of(game.generate, world), address_of(game.step, world)
     size = game.modes[mode]
     stage.mode, stage.timeout = MODES.index(mode), size.timeout
     stage.width, stage.height = size.width, size.height
+    stage.drawn_tiles, stage.drawn_kinds = set_of(*game.tiles), set_of(BLAST, *game.sprites)
     return stage
+
+
+def symbolic_stage(game: Game, mode: str, center_agent: bool = True) -> Record:
+    """A stage that can be played on, and observed as symbols."""
+    stage, legend = bare_stage(game, mode), legend_of(game)
+    stage.camera, span = game.framing(mode, center_agent)
+    stage.span = stage.grid_side = span | 1 if stage.camera == FOLLOW else span  # for a middle cell
+    stage.symbols, stage.numbers = legend.symbols, len(legend.numbers)
+    stage.players_field, stage.players_fields = legend.players_fields, len(game.records.players_own)
+    return stage
+
+
+def set_symbolic_stages(games: tuple[Game, ...], mode: str, center_agent: bool) -> Staging:
+    """Nothing is painted. Every game's observation has the largest shape that any needs."""
+    stages = np.array([symbolic_stage(game, mode, center_agent) for game in games], layout.STAGE)
+    for size in ("grid_side", "numbers"):
+        stages[size] = stages[size].max()
+    return Staging(stages, np.zeros(0, layout.STAMP), np.zeros(0, np.uint8))
+
+
+def new_slots(game: Game, mode: str, parameters: Parameters) -> Array:
+    """An array of one slot, whose levels will have these parameters."""
+    slots = np.zeros(1, layout.SLOT)
+    slots["next_parameters"] = game.records.parameter_words(mode, parameters)
+    return slots
 
 
 @functools.lru_cache(maxsize=20)  # room for the large pictures of a batch of every game
@@ -134,7 +162,6 @@ def _dress(game: Game, mode: str, style: Style, size: int, shelf: _Shelf) -> Rec
                 shelf.add_stamp(rgba)
                 shelf.add_stamp(rgba[:, ::-1])
 
-    stage.drawn_tiles = set_of(*game.tiles)
     for kind, tile in game.tiles.items():
         sheets = tile.sheets(f"{game.name} tile {kind}", style, size, view, one_look)
         is_opaque = bool((sheets[..., 3] == 255).all())

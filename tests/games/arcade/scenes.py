@@ -7,11 +7,10 @@ import numpy as np
 from gym3x.compiling.jit import kernel
 from gym3x.games.arcade import GAMES
 from gym3x.games.arcade.engine import play, search
-from gym3x.games.arcade.engine.layout import SLOT
 from gym3x.games.arcade.game import load_game
 from gym3x.games.arcade.rules.motion import IDLE
 from gym3x.games.arcade.rules.world import PLAYING, WALL
-from gym3x.games.arcade.staging import bare_stage
+from gym3x.games.arcade.staging import bare_stage, new_slots
 
 IS_FULL = os.environ.get("GYM3X_TEST_ARCADE") == "full"
 EVERY_MODE = [(game, mode) for game in GAMES for mode in load_game(game).modes]
@@ -23,10 +22,12 @@ def _advance(w, stage, action):
 
 
 class Scene:
-    def __init__(self, game, mode="hard", level=0):
-        self.stage, slot = bare_stage(load_game(game), mode), np.zeros(1, SLOT).view(np.recarray)[0]
-        search.start(slot, self.stage, level)
-        self.w = slot.world
+    def __init__(self, game, mode="hard", level=0, **parameters):
+        game = load_game(game)
+        self.stage, slots = bare_stage(game, mode), new_slots(game, mode, parameters)
+        search.start(slots[0], self.stage, level)
+        self._plain = slots["world"][0]
+        self.w = slots["world"].view(game.records.world).view(np.recarray)[0]
         self.player = self.w.player
 
     def cleared(self, x, y, keep=0, floor=0):
@@ -55,7 +56,7 @@ class Scene:
         total = 0.0
         for _ in range(steps):
             if self.w.status == PLAYING:
-                _advance(self.w, self.stage, action)
+                _advance(self._plain, self.stage, action)
                 total += self.w.reward
         return total
 

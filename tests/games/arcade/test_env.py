@@ -10,6 +10,7 @@ import gym3x
 from gym3x.games.arcade import ArcadeEnv, ProcgenGym3Env, make_arcade
 from gym3x.games.arcade.planner import plan
 from gym3x.games.arcade.rules.motion import IDLE, RIGHT
+from gym3x.procgen import ProcgenEnv
 
 
 def levels(env, key="level_seed"):
@@ -171,3 +172,13 @@ def test_velocity_shows_as_two_grey_squares():
     assert (frame[:13, :13] > 140).all()
     assert (frame[:13, 13:26] == 128).all()
     assert (frames("maze", paint_vel_info=True) == frames("maze")).all()
+
+
+def test_the_baselines_form_has_callmethod():
+    venv = ProcgenEnv(2, "maze", rand_seed=0)
+    opening, states = venv.reset()["rgb"], venv.callmethod("get_state")
+    venv.callmethod("set_levels", [5, 6])
+    venv.reset()
+    assert [info["level_seed"] for info in venv.step(np.full(2, IDLE))[3]] == [5, 6]
+    venv.callmethod("set_state", states)
+    assert (venv.step(np.full(2, IDLE))[0]["rgb"] == opening).all()

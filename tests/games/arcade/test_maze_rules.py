@@ -86,7 +86,7 @@ def test_pellets_pay_and_the_last_wins():
 
 def test_an_egg_is_harmless_until_it_hatches():
     scene = corridor()
-    scene.add(chaser.EGG, 0, 0, timer=chaser.HATCH_STEPS)
+    scene.add(chaser.EGG, 0, 0, timer=scene.w.hatch_steps)
     assert [scene.result(IDLE, 49), scene.result()] == [(0, PLAYING), (0, LOST)]
 
 
@@ -122,7 +122,11 @@ def mine(*rows):
     cells = {(x, y): c for y, row in enumerate(rows[::-1]) for x, c in enumerate(row)}
     ((left, bottom),) = [cell for cell, c in cells.items() if c == "P"]
     scene = Scene("miner").cleared(left + 0.5, bottom + 0.5)
-    scene.w.tiles[:], scene.w.phase, scene.w.quota = miner.DIRT, 2**20 - 1, "".join(rows).count("*")
+    scene.w.tiles[:], scene.w.disturbed_rows, scene.w.quota = (
+        miner.DIRT,
+        2**20 - 1,
+        "".join(rows).count("*"),
+    )
     for (x, y), c in cells.items():
         scene.w.tiles[y, x] = {".": miner.DIRT, "O": miner.BOULDER}.get(c, EMPTY)
         if c in "*D":
@@ -172,6 +176,6 @@ def test_boulders_roll_off_each_other_left_first(rows, x):
 @pytest.mark.parametrize(("mode", "count"), [("easy", 3), ("hard", 12), ("memory", 36)])
 def test_a_mine_starts_at_rest_with_its_diamonds(mode, count):
     scene = Scene("miner", mode)
-    before, scene.w.phase = scene.w.tiles.copy(), 2**40 - 1
+    before, scene.w.disturbed_rows = scene.w.tiles.copy(), 2**40 - 1
     scene.do(IDLE, 3)
     assert (len(scene.all(miner.DIAMOND)), (scene.w.tiles == before).all()) == (count, True)

@@ -156,7 +156,7 @@ def test_the_rabbit_jumps_twice_a_landing_and_not_at_once():
 def test_the_dial_points_to_the_carrot_and_the_bar_shows_how_far():
     scene = standing("jumper", keep=3)
     scene.w.entities[0].x = scene.w.entities[0].y = 39
-    scene.w.aim_x, scene.w.aim_y = scene.player.x, scene.player.y + 19.9
+    scene.w.carrot_x, scene.w.carrot_y = scene.player.x, scene.player.y + 19.9
     scene.do()
     assert scene.all(jumper.DIAL, jumper.RANGE_BAR)["pose"].tolist() == [TURNS // 4, 16]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -21,6 +22,7 @@ ALL = ",".join(GAMES)
 
 def test_a_state_leaves_out_only_what_a_step_or_the_mode_sets():
     left_out = set(WORLD.names) - {field[0] for field in _WORLD} - {"player", "entities", "tiles"}
+    left_out -= {"parameter_words", "own_words"}  # which are saved under each game's names
     assert left_out == {"mode", "width", "height", "action", "reward", "status"}
     assert {field[0] for field in _ENTITY} == set(ENTITY.names)
 
@@ -97,3 +99,14 @@ def test_a_stored_version_1_state_still_loads():
         env.act([RIGHT])
         rewards.append(env.observe()[0][0])
     assert sum(rewards) == 10
+
+
+@pytest.mark.parametrize("game", ["bossfight", "jumper", "leaper", "miner", "ninja", "plunder"])
+def test_version_1_states_of_games_with_their_own_fields_go_on_as_they_did(game):
+    """Each was saved by 0.1.0 after these actions on level 11."""
+    env, loaded = (ArcadeEnv(1, game, num_levels=1, start_level=11, seed=0) for _ in range(2))
+    for action in (5, 7, 5, 8, 3, 5):
+        env.act([action])
+    with zipfile.ZipFile(Path(__file__).parent / "format_1_states.zip") as stored:
+        loaded.set_state([stored.read(game)])
+    assert loaded.get_state() == env.get_state()

@@ -109,7 +109,7 @@ def test_every_crossing_has_lanes_and_they_stay_full(level):
 
 def harbour():
     scene = Scene("plunder").cleared(10, 1.1, keep=3)
-    scene.w.charge = 0.5
+    scene.w.time_left = 0.5
     return scene
 
 
@@ -121,7 +121,7 @@ def test_shots_cost_time_and_hits_give_or_take_it(kind, reward, gain):
     scene = harbour()
     scene.add(kind, 0, 3)
     assert scene.do(FIRE) + scene.do(IDLE, 4) == reward
-    assert scene.w.charge == pytest.approx(0.5 - 5 * 0.0015 - 0.02 + gain)
+    assert scene.w.time_left == pytest.approx(0.5 - 5 * 0.0015 - 0.02 + gain)
     assert len(scene.all(plunder.BALL)) == 0
 
 

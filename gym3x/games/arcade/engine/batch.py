@@ -1,19 +1,21 @@
 """The kernel that steps, restarts and draws every slot. All games share it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gym3x.compiling.jit import Record, helper, inlined, kernel
 from gym3x.games.arcade.engine.layout import (
     FRAME_BYTES,
-    OB_SIZE,
     SEQUENTIAL_STRIDE,
     Batch,
     Levels,
     Slot,
     Stage,
 )
-from gym3x.games.arcade.engine.play import advance, begin
+from gym3x.games.arcade.engine.play import advance, begin, copy_parameters
 from gym3x.games.arcade.engine.renderer import draw_observation
+from gym3x.games.arcade.engine.symbolic import write_observation
 from gym3x.games.arcade.rules.world import PLAYING, WON
 from gym3x.kit.board import (
     NO_BLOCK,
@@ -32,35 +34,54 @@ from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
 BLOCK = 4  # slots that a thread claims at once
-OB_SHAPE = (OB_SIZE, OB_SIZE, 3)
 _CACHED_BYTES = 10**7  # a step's frames beyond this would be out of the cache before they are read
 
 
-@kernel
-def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
-    post(board, worker, task, out)
-    is_big = outgrows_cache(batch.slots)
-    block = next_block(board, worker, NO_BLOCK)
-    while block != NO_BLOCK:
-        task, frames = posted_task(board), posted_output(board, out)
-        streams = len(frames) > _CACHED_BYTES and frames.ctypes.data % CACHE_LINE == 0
-        for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
-            slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
-            if task & STEP and slot.waits:
-                _show_start(batch, index, slot)
-            elif task & STEP:
-                if is_big:  # a slot's numbers and its first entities
-                    fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
-                _step(batch, index, slot, stage)
-            if task & RESTART:
-                if not slot.to_restart:
-                    continue
-                begin(slot, stage, _next_level(slot, batch.levels[0]))
-                _show_start(batch, index, slot)
-            if task & OBSERVE:
-                frame = frames[index * FRAME_BYTES :]
-                draw_observation(frame, slot.world, stage, batch.stamps, batch.pixels, streams)
-        block = next_block(board, worker, block)
+def _runner(observe: Callable[[Array, int, Batch, Stage, bool], None]) -> Callable[..., None]:
+    """A kernel for each kind of observation, so that an env compiles only its own."""
+
+    @kernel
+    def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
+        post(board, worker, task, out)
+        is_big = outgrows_cache(batch.slots)
+        block = next_block(board, worker, NO_BLOCK)
+        while block != NO_BLOCK:
+            task, output = posted_task(board), posted_output(board, out)
+            streams = len(output) > _CACHED_BYTES and output.ctypes.data % CACHE_LINE == 0
+            for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
+                slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
+                if task & STEP and slot.waits:
+                    _show_start(batch, index, slot)
+                elif task & STEP:
+                    if is_big:  # a slot's numbers and its first entities
+                        fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
+                    if _step(batch, index, slot, stage):
+                        observe(batch.final_ob, index, batch, stage, False)
+                        _begin_episode(slot, stage, batch.levels[0])
+                if task & RESTART:
+                    if not slot.to_restart:
+                        continue
+                    _begin_episode(slot, stage, batch.levels[0])
+                    _show_start(batch, index, slot)
+                if task & OBSERVE:
+                    observe(output, index, batch, stage, streams)
+            block = next_block(board, worker, block)
+
+    return run
+
+
+@inlined
+def _draw(out: Array, index: int, batch: Batch, stage: Stage, streams: bool) -> None:
+    frame, w = out[index * FRAME_BYTES :], batch.slots[index].world
+    draw_observation(frame, w, stage, batch.stamps, batch.pixels, streams)
+
+
+@inlined
+def _describe(out: Array, index: int, batch: Batch, stage: Stage, streams: bool) -> None:
+    write_observation(out, index, len(batch.slots), batch.slots[index].world, stage)
+
+
+run_with_pictures, run_with_symbols = _runner(_draw), _runner(_describe)
 
 
 @inlined
@@ -71,19 +92,24 @@ def _show_start(batch: Batch, index: int, slot: Record) -> None:
 
 
 @inlined
-def _step(batch: Batch, index: int, slot: Record, stage: Stage) -> None:
+def _step(batch: Batch, index: int, slot: Record, stage: Stage) -> bool:
+    """Says whether the episode ended."""
     w, levels = slot.world, batch.levels[0]
     advance(w, stage, batch.actions[index])
     slot.previous_level, slot.previous_won = w.level, w.status == WON
     carries_on = w.status == WON and levels.are_sequential
     slot.ending = PLAYING if carries_on else w.status
     batch.rew[index], batch.first[index] = w.reward, slot.ending != PLAYING
+    if w.status != PLAYING:
+        copy_parameters(slot.last_parameters, w.parameter_words)
     if carries_on:
-        begin(slot, stage, (w.level + SEQUENTIAL_STRIDE) % LEVELS)
-    elif slot.ending != PLAYING:
-        frame = batch.final_ob[index * FRAME_BYTES :]
-        draw_observation(frame, w, stage, batch.stamps, batch.pixels, False)
-        begin(slot, stage, _next_level(slot, levels))
+        begin(slot, stage, (w.level + SEQUENTIAL_STRIDE) % LEVELS, slot.last_parameters)
+    return bool(slot.ending != PLAYING)
+
+
+@inlined
+def _begin_episode(slot: Record, stage: Stage, levels: Levels) -> None:
+    begin(slot, stage, _next_level(slot, levels), slot.next_parameters)
 
 
 @helper

@@ -2,13 +2,23 @@
 
 from typing import Annotated, NamedTuple
 
-from gym3x.games.arcade.rules.world import ENTITY_KINDS, TILE_KINDS, WORLD, World, record_of
+from gym3x.games.arcade.rules.world import (
+    ENTITY_KINDS,
+    MOST_PARAMETERS,
+    OWN_WORDS,
+    TILE_KINDS,
+    WORLD,
+    Short,
+    World,
+    record_of,
+)
 from gym3x.kit.lanes import record
+from gym3x.procgen_interface import MOST_QUEUED
 from gym3x.types_np import Array
 
 OB_SIZE, PICTURE_SIZE = 64, 512  # pixels a side
 FRAME_BYTES = OB_SIZE * OB_SIZE * 3
-MOST_QUEUED = 256
+PLAYER_HEIGHT = 0.21875  # of its middle in the frame, under a vertical camera
 SEQUENTIAL_STRIDE = 997
 
 SPEEDOMETER = ENTITY_KINDS  # one more sprite, which no entity has
@@ -26,8 +36,23 @@ Unless it is opaque, each row of colours is followed by a row of how much to kee
 """
 
 
+class Symbol:
+    """How a kind of entity shows in a symbolic observation."""
+
+    first: Short  # its symbols run by look, then pose; with 0 it is not in the grid
+    looks: Short  # those that matter, or 1
+    poses: Short
+    number: Short  # where a gauge's readings start among the player's numbers, or 0
+    turns: bool  # its pose is a heading
+    is_minor: bool
+
+
+SYMBOL = record_of(Symbol)
+PLAYERS_FIELD = record(("word", "i1"), ("is_float", "?"))
+
+
 class Stage:
-    """One game in one mode: its rules, its camera and where its pictures are."""
+    """One game in one mode: its rules, its camera, its symbols and where its pictures are."""
 
     generate: int  # addresses
     step: int
@@ -46,8 +71,14 @@ class Stage:
     shifts_backdrop: bool
     shows_velocity: bool
     drawn_tiles: int
+    drawn_kinds: int  # of entity
     sprites: Annotated[Array, SPRITE, (ENTITY_KINDS + 1,)]
     sheets: Annotated[Array, SHEETS, (TILE_KINDS,)]
+    grid_side: int  # of symbolic observations; like the next, the most that a batch's games need
+    numbers: int
+    players_fields: int
+    players_field: Annotated[Array, PLAYERS_FIELD, (OWN_WORDS,)]
+    symbols: Annotated[Array, SYMBOL, (ENTITY_KINDS,)]
 
 
 class Slot:
@@ -63,6 +94,9 @@ class Slot:
     queued: int
     world: Annotated[World, WORLD]
     queue: Annotated[Array, "i4", (MOST_QUEUED,)]  # chosen levels, the next one last
+    next_parameters: Annotated[Array, "i8", (MOST_PARAMETERS,)]
+    last_parameters: Annotated[Array, "i8", (MOST_PARAMETERS,)]  # of the level that last ended
+    shows_parameters: bool  # in its info
 
 
 class Levels:
@@ -83,4 +117,4 @@ class Batch(NamedTuple):
     actions: Array
     rew: Array
     first: Array
-    final_ob: Array  # flat
+    final_ob: Array  # bytes, laid out as the kernel's output is

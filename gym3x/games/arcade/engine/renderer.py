@@ -18,6 +18,7 @@ from gym3x.games.arcade.engine.layout import (
     BACKDROP_SPAN,
     OB_SIZE,
     PICTURE_SIZE,
+    PLAYER_HEIGHT,
     SHADES,
     SPEEDOMETER,
     Stage,
@@ -40,7 +41,6 @@ from gym3x.kit.memory import fetch_ahead
 from gym3x.kit.streams import random_bits
 from gym3x.types_np import Array
 
-_PLAYER_HEIGHT = 0.21875  # of its middle in the frame, under a vertical camera
 _FULL_SHADE_SPEED = 1.0
 _ROWS_AHEAD = 6  # of a backdrop, which are fetched early since a pool outgrows the nearer caches
 _DARK_SHARE = 0.4  # of levels, whose backdrop is dark
@@ -166,7 +166,7 @@ def _camera(size: int, w: World, stage: Stage, player: Record) -> tuple[int, int
     if stage.camera == FOLLOW:
         return x - (size - player.width) // 2, y - (size - player.height) // 2
     if stage.camera == VERTICAL:
-        return 0, max(y + player.height // 2 - int(_PLAYER_HEIGHT * size), 0)
+        return 0, max(y + player.height // 2 - int(PLAYER_HEIGHT * size), 0)
     return int((w.width - stage.span) * scale / 2), 0
 
 

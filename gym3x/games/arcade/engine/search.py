@@ -29,7 +29,7 @@ class Targets(NamedTuple):
 
 @kernel
 def start(slot: Record, stage: Stage, level: int) -> None:
-    begin(slot, stage, level)
+    begin(slot, stage, level, slot.next_parameters)
 
 
 @kernel
@@ -69,9 +69,9 @@ def _mix(total: int, number: float) -> int:
 @helper
 def _situation(w: World) -> int:
     p, total = w.player, 0
-    for number in (2.5 * p.x, 2.5 * p.y, 4 * p.vx + 0.5, 4 * p.vy + 0.5, 4 * w.charge):
+    for number in (2.5 * p.x, 2.5 * p.y, 4 * p.vx + 0.5, 4 * p.vy + 0.5):
         total = _mix(total, number)
-    return _mix(_mix(_mix(_mix(total, w.jumps), w.progress), p.pose), w.cooldown > 0)
+    return _mix(_mix(_mix(total, w.progress), p.pose), w.cooldown > 0)
 
 
 @helper

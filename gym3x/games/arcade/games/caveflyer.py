@@ -3,23 +3,38 @@
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, caves, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import FIRE, MOVES, TURNS
-from gym3x.games.arcade.rules.world import EMPTY, MEMORY, OWN_KIND, PLAYER, WALL, World
+from gym3x.games.arcade.rules.world import EMPTY, OWN_KIND, PLAYER, WALL, World, by_mode
 from gym3x.types_np import Array
 
 EXIT, SHOT, ROCK, TARGET, SAUCER = range(OWN_KIND, OWN_KIND + 5)
 ARMOURED, OBSTACLES = set_of(ROCK, SAUCER), set_of(ROCK, SAUCER, TARGET)
 THRUST, REVERSE, DRAG = 0.089, 1 / 3, 0.1  # which make a top speed of 0.8
 SHOT_SPEED, SHOT_STEPS, TARGET_HEALTH, TARGET_REWARD = 1.0, 10, 5, 3.0
-NEAREST_EXIT, CAVE_REACH, CELLS_AN_OBSTACLE, SAFE_REACH = 5, 4, 80, 3
+SAFE_REACH, SLOWEST_SAUCER = 3, 0.1
 SMALLEST_CAVE = 0.15  # of the world
 
 
+class Cave(World):
+    nearest_exit: int = parameter("The shortest way to the exit, in cells", 5, 5, by_mode(25, 40))
+    cave_reach: int = parameter(
+        "How far the cave reaches from the way to the exit",
+        by_mode(4, 4, memory=grid.FARTHEST),
+        2,
+        grid.FARTHEST,
+    )
+    cells_an_obstacle: int = parameter(
+        "Open cells for each rock, target and saucer", 80, by_mode(40, 40, memory=70), grid.FARTHEST
+    )
+    fastest_saucer: float = parameter("Top speed of a saucer", 0.2, SLOWEST_SAUCER, 0.4)
+
+
 @kernel
-def generate(w: World) -> None:
+def generate(w: Cave) -> None:
     distances, off_route = grid.new_grid(), grid.new_grid()
     x = y = exit_x = exit_y = -1
     while exit_x < 0:
@@ -29,31 +44,32 @@ def generate(w: World) -> None:
         caves.smooth(w, 4)
         x, y = grid.pick_empty(w)
         if grid.flood(w, distances, x, y) > SMALLEST_CAVE * w.width * w.height:
-            exit_x, exit_y = grid.pick_cell(w, distances, NEAREST_EXIT, grid.FARTHEST)
+            exit_x, exit_y = grid.pick_cell(w, distances, w.nearest_exit, grid.FARTHEST)
     caves.measure_from_route(w, off_route, distances, exit_x, exit_y)
-    cells = caves.cut_back(w, off_route, grid.FARTHEST if w.mode == MEMORY else CAVE_REACH)
+    cells = caves.cut_back(w, off_route, w.cave_reach)
     bodies.place_player(w, x + 0.5, y + 0.5, 0.4, 0.4)
     w.player.pose = chance.whole(w, 0, TURNS - 1)
     bodies.spawn_in_cell(w, EXIT, exit_x, exit_y, 0.5)
     grid.rule_out(w, off_route, x, y, SAFE_REACH)
-    for _ in range(cells // CELLS_AN_OBSTACLE):
+    for _ in range(cells // w.cells_an_obstacle):
         for kind in (ROCK, TARGET, SAUCER):
             _add_obstacle(w, kind, off_route)
 
 
 @helper
-def _add_obstacle(w: World, kind: int, off_route: Array) -> None:
+def _add_obstacle(w: Cave, kind: int, off_route: Array) -> None:
     x, y = grid.pick_cell(w, off_route, 1, grid.FARTHEST)
     if x >= 0:
         grid.rule_out(w, off_route, x, y, 0)
         e = bodies.spawn_in_cell(w, kind, x, y, 0.45)
         e.health = TARGET_HEALTH
         if kind == SAUCER:
-            motion.head(e, TURNS // 4 * chance.whole(w, 0, 3), chance.uniform(w, 0.1, 0.2))
+            heading = TURNS // 4 * chance.whole(w, 0, 3)
+            motion.head(e, heading, chance.uniform(w, SLOWEST_SAUCER, w.fastest_saucer))
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Cave) -> None:
     p = w.player
     p.pose = (p.pose - motion.pressed_x(w)) % TURNS
     push = THRUST * motion.pressed_y(w) * (REVERSE if motion.pressed_y(w) < 0 else 1.0)
@@ -82,12 +98,13 @@ GAME = Game(
     "caveflyer",
     generate,
     step,
+    world=Cave,
     goal="Fly to the green exit. Rocks, targets and saucers kill; the cave's walls only block.",
     controls="Left and right turn, up thrusts, down reverses, and D fires.",
     rewards="+3 for a target, which takes five hits, and +10 for the exit.",
     modes={
-        "easy": Mode(30, 30, view=10),
-        "hard": Mode(40, 40, view=16),
+        "easy": Mode(30, 30, view=10, baselines=(1.62, 10.0)),
+        "hard": Mode(40, 40, view=16, baselines=(0.91, 10.0)),
         "memory": Mode(60, 60, view=16),
     },
     exploration_level=1002,
@@ -103,4 +120,5 @@ GAME = Game(
     },
     tiles={WALL: Tile(terrain.crag, terrain.LOOKS)},
     hints=Hints((*MOVES, FIRE), entities=set_of(EXIT)),
+    symbols=Symbols({EXIT: "exit"}, minor=set_of(SHOT)),
 )

@@ -5,9 +5,10 @@ import math
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, chance, grid, mazes, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import DOWN, LEFT, RIGHT, UP
 from gym3x.games.arcade.rules.world import (
     EMPTY,
@@ -23,25 +24,32 @@ from gym3x.games.arcade.rules.world import (
 GOBLIN, EGG, POWER_UP = range(OWN_KIND, OWN_KIND + 3)
 PELLET = OWN_TILE
 SPEED, RADIUS, PELLET_REWARD = 0.5, 0.4, 0.04  # at this speed all stop exactly mid-cell
-HATCH_STEPS, POWER_STEPS, NEAREST_EGG = 50, 75, 3
-GOBLINS, POWER_UPS = by_mode(easy=3, hard=3, extreme=5), by_mode(easy=4, hard=3, extreme=5)
+NEAREST_EGG = 3
+
+
+class Hunt(World):
+    goblins: int = parameter("Goblins", by_mode(3, 3, 5), 0, by_mode(4, 5, 7))
+    stars: int = parameter("Stars", by_mode(4, 3, 5), 0, 8)
+    power_steps: int = parameter("Steps that a star lasts", 75, 25, 150)
+    hatch_steps: int = parameter("Steps that an egg takes to hatch", 50, 20, 200)
+    stray_chance: float = parameter("That a goblin turns at random", 0.5, 0.3, 1)
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Hunt) -> None:
     mazes.carve_maze(w, 0, 0, w.width)
     mazes.open_dead_ends(w)
     x, y = grid.pick_empty(w)
     bodies.place_player(w, x + 0.5, y + 0.5, RADIUS, RADIUS)
     w.tiles[y, x] = WALL  # for now, to keep pellets off the cells that are taken
     first_quadrant = chance.whole(w, 0, 3)
-    for number in range(POWER_UPS[w.mode]):
+    for number in range(w.stars):
         _add_power_up(w, (first_quadrant + number) % 4)
     w.quota = grid.replace_tiles(w, EMPTY, PELLET)
     w.tiles[y, x] = EMPTY
     for e in entities(w):
         w.tiles[int(e.y), int(e.x)] = EMPTY
-    for _ in range(GOBLINS[w.mode]):
+    for _ in range(w.goblins):
         _lay_egg(w)
 
 
@@ -56,12 +64,12 @@ def _add_power_up(w: World, quadrant: int) -> None:
 
 
 @helper
-def _lay_egg(w: World) -> None:
+def _lay_egg(w: Hunt) -> None:
     while True:
         x, y = chance.whole(w, 0, w.width - 1), chance.whole(w, 0, w.height - 1)
         distance = abs(x + 0.5 - w.player.x) + abs(y + 0.5 - w.player.y)
         if distance >= NEAREST_EGG and not grid.is_solid(w, x, y):
-            bodies.spawn_in_cell(w, EGG, x, y, RADIUS).timer = HATCH_STEPS
+            bodies.spawn_in_cell(w, EGG, x, y, RADIUS).timer = w.hatch_steps
             return
 
 
@@ -95,9 +103,9 @@ def _run(w: World) -> None:
 
 
 @helper
-def _choose_way(w: World, goblin: Entity) -> None:
-    """Never back. Half the time at random, and else towards the player, or away if frightened."""
-    is_frightened, is_random = w.timer > 0, chance.happens(w, 0.5)
+def _choose_way(w: Hunt, goblin: Entity) -> None:
+    """Never back. Sometimes at random, and else towards the player, or away if frightened."""
+    is_frightened, is_random = w.timer > 0, chance.happens(w, w.stray_chance)
     best, way_x, way_y = -math.inf, 0, 0
     for dx, dy in grid.SIDES:
         if _is_open(w, goblin, dx, dy) and dx * goblin.vx + dy * goblin.vy >= 0:
@@ -111,11 +119,11 @@ def _choose_way(w: World, goblin: Entity) -> None:
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Hunt) -> None:
     p = w.player
     _run(w)
     if bodies.collect(w, 1 << POWER_UP):
-        w.timer = POWER_STEPS
+        w.timer = w.power_steps
         w.reward += PELLET_REWARD
     for e in entities(w):
         if e.kind == EGG and e.timer == 0:
@@ -138,10 +146,15 @@ GAME = Game(
     "chaser",
     generate,
     step,
+    world=Hunt,
     goal="Eat every pellet. Goblins kill, unless a star has turned them blue; eggs are harmless.",
     controls="The arrows choose the way, and you run on until blocked.",
     rewards="+0.04 a pellet or star, and +10 for the last pellet.",
-    modes={"easy": Mode(11, 11), "hard": Mode(13, 13), "extreme": Mode(19, 19)},
+    modes={
+        "easy": Mode(11, 11, baselines=(0.6, 13.2)),
+        "hard": Mode(13, 13, baselines=(0.58, 14.3)),
+        "extreme": Mode(19, 19),
+    },
     shows_velocity=False,
     backdrops="ground",
     sprites={
@@ -152,4 +165,5 @@ GAME = Game(
     },
     tiles={WALL: Tile(terrain.bricks, terrain.LOOKS), PELLET: Tile(terrain.pellet, 2)},
     hints=Hints((LEFT, RIGHT, UP, DOWN), tiles=set_of(PELLET)),
+    symbols=Symbols({GOBLIN: ("goblin", "blue goblin"), POWER_UP: "star"}),
 )

@@ -6,9 +6,10 @@ from gym3x.compiling.jit import helper, kernel
 from gym3x.compiling.scratch import scratch
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import FIRE, MOVES, TURNS
 from gym3x.games.arcade.rules.world import (
     EMPTY,
@@ -24,20 +25,31 @@ from gym3x.types_np import Array
 
 DOOR, ENEMY, BALL, ENEMY_BALL = range(OWN_KIND, OWN_KIND + 4)
 LETHAL = set_of(ENEMY, ENEMY_BALL)
-SPLITS = by_mode(easy=2, hard=4, extreme=8, memory=16)
+MOST_SPLITS = by_mode(easy=3, hard=6, extreme=10, memory=20)
 WIDTH = by_mode(easy=2.0, hard=1.5, extreme=0.8)
 SPEED = by_mode(easy=0.61, hard=0.41, extreme=0.2)
 BALL_SPEED = by_mode(easy=0.5, hard=0.38, extreme=0.25)
-MOST_ENEMIES = by_mode(easy=6, hard=6, memory=19)
-ENEMY_SPEED, THROW_EVERY, ENEMY_THROW_EVERY, FIRST_THROW, HIT_REWARD = 0.05, 7, 50, 10, 2.0
+THROW_EVERY, FIRST_THROW, HIT_REWARD = 7, 10, 2.0
 SMALLEST_ROOM, START_CLEARANCE, ENEMY_CLEARANCE = 4, 2, 4
 DOOR_AT = 0  # among the entities, which keep their order
 
-_new_rooms = scratch((SPLITS.max() + 1, 4), np.int64)
+_new_rooms = scratch((MOST_SPLITS.max() + 1, 4), np.int64)
+
+
+class Court(World):
+    walls: int = parameter("Burning walls", by_mode(2, 4, 8, 16), 0, MOST_SPLITS)
+    least_enemies: int = parameter(
+        "In a level, as room allows", 3, 1, by_mode(8, 10, memory=24), up_to="most_enemies"
+    )
+    most_enemies: int = parameter(
+        "In a level", by_mode(6, 6, memory=19), 1, by_mode(8, 10, memory=24)
+    )
+    enemy_speed: float = parameter("Of enemies", 0.05, 0, 0.1)
+    enemy_reload: int = parameter("Steps between an enemy's throws", 50, 25, 1000)
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Court) -> None:
     reachable, x, y = grid.new_grid(), -1, -1
     door_x = door_y = -1
     while door_x < 0:
@@ -55,7 +67,7 @@ def generate(w: World) -> None:
     bodies.place_player(w, x + 0.5, y + 0.5, radius, radius)
     motion.move_within(w.player, 0, 0, w.width, w.height)
     motion.move_within(bodies.spawn_in_cell(w, DOOR, door_x, door_y, 0.9), 0, 0, w.width, w.height)
-    for _ in range(chance.whole(w, 3, MOST_ENEMIES[w.mode])):
+    for _ in range(chance.whole(w, w.least_enemies, w.most_enemies)):
         x, y = grid.pick_cell(w, reachable, 0, grid.FARTHEST)
         if x >= 0:
             grid.rule_out(w, reachable, x, y, 1)
@@ -67,12 +79,12 @@ def generate(w: World) -> None:
 
 
 @helper
-def _build_walls(w: World) -> None:
+def _build_walls(w: Court) -> None:
     """Split the largest room each time. For now, `WALL` marks the cells too near a wall to pass."""
     grid.fill(w, 0, 0, w.width, w.height, EMPTY)
     rooms = _new_rooms()  # x, y, width, height
     rooms[0, 0], rooms[0, 1], rooms[0, 2], rooms[0, 3] = 0, 0, w.width, w.height
-    for count in range(1, SPLITS[w.mode] + 1):
+    for count in range(1, w.walls + 1):
         room = rooms[0]
         for other in rooms[1:count]:
             if other[2] * other[3] > room[2] * room[3]:
@@ -122,21 +134,21 @@ def _throw(w: World, kind: int, thrower: Entity, heading: int) -> None:
 
 
 @helper
-def _play_enemy(w: World, e: Entity) -> None:
+def _play_enemy(w: Court, e: Entity) -> None:
     if grid.touches_tile(w, e, HAZARD) or motion.is_in_wall(w, e):
         motion.turn_back(e)
     if e.timer == 0:
         e.timer = chance.whole(w, 25, 75)
-        motion.head(e, TURNS // 4 * chance.whole(w, 0, 3), ENEMY_SPEED)
+        motion.head(e, TURNS // 4 * chance.whole(w, 0, 3), w.enemy_speed)
     dx, dy = w.player.x - e.x, w.player.y - e.y
     if e.reload == 0 and min(abs(dx), abs(dy)) < 1:
-        e.reload = ENEMY_THROW_EVERY
+        e.reload = w.enemy_reload
         heading = motion.heading_of(dx, 0) if abs(dy) < abs(dx) else motion.heading_of(0, dy)
         _throw(w, ENEMY_BALL, e, heading)
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Court) -> None:
     p, dx, dy = w.player, motion.pressed_x(w), motion.pressed_y(w)
     motion.glide(w, SPEED[w.mode])
     if dx or dy:
@@ -162,12 +174,13 @@ GAME = Game(
     "dodgeball",
     generate,
     step,
+    world=Court,
     goal="Hit every enemy, then reach the door. Walls, enemies and their balls kill.",
     controls="The arrows move, and D throws the way that you last moved.",
     rewards="+2 an enemy, and +10 for the door.",
     modes={
-        "easy": Mode(20, 20),
-        "hard": Mode(20, 20),
+        "easy": Mode(20, 20, baselines=(0.63, 19.0)),
+        "hard": Mode(20, 20, baselines=(0.61, 18.9)),
         "extreme": Mode(20, 20),
         "memory": Mode(40, 40, view=16),
     },
@@ -181,4 +194,9 @@ GAME = Game(
     },
     tiles={WALL: Tile(terrain.bricks, 4), HAZARD: Tile(terrain.lava)},
     hints=Hints((*MOVES, FIRE), set_of(ENEMY), then_entities=set_of(DOOR), avoids=set_of(HAZARD)),
+    symbols=Symbols(
+        {DOOR: ("shut door", "open door"), ENEMY: "enemy"},
+        {HAZARD: "burning wall"},
+        minor=set_of(BALL),
+    ),
 )

@@ -3,9 +3,10 @@
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, chance, grid, motion
 from gym3x.games.arcade.rules.bodies import NOBODY, entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import FIRE, IDLE, LEFT, RIGHT
 from gym3x.games.arcade.rules.world import (
     EMPTY,
@@ -25,32 +26,40 @@ FOODS = set_of(FRUIT, SNACK)
 GATE, FINISH = range(OWN_TILE, OWN_TILE + 2)
 RISE, SPEED, FRUIT_REWARD, SNACK_REWARD = 0.14, 0.7, 1.0, -4.0
 KEY_SPEED, KEY_STEPS, THROW_EVERY = 0.5, 8, 8
-FENCES, FENCE_SPACING = by_mode(easy=5, hard=10), 4
+FENCE_SPACING = 4
 GATE_STEPS, SPARE_SPEED = 6, 0.8  # allowed for a gate; the share of top speed that a level needs
-NARROWEST_GAP, WIDEST_GAP = 2, by_mode(easy=4, hard=6)
-GATE_CHANCE, FOOD_LOOKS = by_mode(easy=0.0, hard=0.125), by_mode(easy=2, hard=6)
+FOOD_LOOKS = by_mode(easy=2, hard=6)
+
+
+class Orchard(World):
+    fences: int = parameter("Fences", by_mode(5, 10), 0, 12)
+    narrowest_gap: int = parameter("In a fence", 2, 2, 8, up_to="widest_gap")
+    widest_gap: int = parameter("In a fence", by_mode(4, 6), 2, 8)
+    gate_chance: float = parameter("Of a gate in a gap", by_mode(0.0, 0.125), 0, 1)
+    least_food: int = parameter("Of fruit, and of snacks", 10, 0, 30, up_to="most_food")
+    most_food: int = parameter("Of fruit, and of snacks", 19, 0, 30)
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Orchard) -> None:
     bodies.place_player(w, chance.uniform(w, 1, w.width - 1), 0.5, 0.45, 0.45)
     grid.fill(w, 0, w.height - 1, w.width, 1, FINISH)
     row, gap_x = 0, w.player.x
-    slack = w.height - 3 - FENCES[w.mode] * FENCE_SPACING
-    for left_to_place in range(FENCES[w.mode], 0, -1):
+    slack = w.height - 3 - w.fences * FENCE_SPACING
+    for left_to_place in range(w.fences, 0, -1):
         extra = chance.whole(w, 0, min(slack, 2 * slack // (left_to_place + 1) + 1))
         row, slack = row + FENCE_SPACING + extra, slack - extra
         gap_x = _add_fence(w, row, gap_x, FENCE_SPACING + extra)
     for kind in (FRUIT, SNACK):
-        for _ in range(chance.whole(w, 10, 19)):
+        for _ in range(chance.whole(w, w.least_food, w.most_food)):
             _add_food(w, kind)
 
 
 @helper
-def _add_fence(w: World, row: int, last_gap_x: float, rows_between: int) -> float:
+def _add_fence(w: Orchard, row: int, last_gap_x: float, rows_between: int) -> float:
     """With a gap that there is time to reach from the last one. Returns the new gap's middle."""
-    width = chance.whole(w, NARROWEST_GAP, WIDEST_GAP[w.mode])
-    has_gate = chance.happens(w, GATE_CHANCE[w.mode])
+    width = chance.whole(w, w.narrowest_gap, w.widest_gap)
+    has_gate = chance.happens(w, w.gate_chance)
     steps = (rows_between - 2) / RISE - (GATE_STEPS if has_gate else 0)
     reach = int(SPARE_SPEED * SPEED * steps)
     rightmost = w.width - 1 - width
@@ -89,7 +98,7 @@ def _fly_key(w: World, key: Entity) -> None:
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Orchard) -> None:
     p = w.player
     motion.steer(p, SPEED * motion.pressed_x(w), RISE)
     p.vy = RISE
@@ -112,10 +121,14 @@ GAME = Game(
     "fruitbot",
     generate,
     step,
+    world=Orchard,
     goal="Reach the top. Fences and blue gates kill; a key that hits its switch opens a gate.",
     controls="Left and right steer, and D throws a key.",
     rewards="+1 a fruit, -4 a snack, and +10 for the top.",
-    modes={"easy": Mode(10, 60), "hard": Mode(20, 60)},
+    modes={
+        "easy": Mode(10, 60, baselines=(-2.64, 18.6)),
+        "hard": Mode(20, 60, baselines=(-0.71, 15.0)),
+    },
     obeys_center_agent=True,
     backdrops="ground",
     sprites={
@@ -134,4 +147,5 @@ GAME = Game(
     hints=Hints(
         (LEFT, IDLE, RIGHT, FIRE), set_of(SWITCH), set_of(FINISH), avoids=set_of(HAZARD, GATE)
     ),
+    symbols=Symbols(tiles={HAZARD: "fence"}, minor=set_of(KEY)),
 )

@@ -3,24 +3,36 @@
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, chance, grid, mazes, motion
-from gym3x.games.arcade.rules.bodies import NOBODY, set_of
+from gym3x.games.arcade.rules.bodies import NOBODY, entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import TURNS
-from gym3x.games.arcade.rules.world import EMPTY, OWN_KIND, OWN_TILE, PLAYER, WALL, World
+from gym3x.games.arcade.rules.world import EMPTY, OWN_KIND, OWN_TILE, PLAYER, WALL, World, by_mode
 from gym3x.types_np import Array
 
 GEM, KEY, HELD_KEY = range(OWN_KIND, OWN_KIND + 3)
 COLORS = 3
 LOCK = OWN_TILE  # and the next two kinds, one for each colour
 LOCKS = set_of(*range(LOCK, LOCK + COLORS))
-SPEED, RADIUS, SMALLEST, NEAREST_GEM = 0.61, 0.375, 5, 4
+SPEED, RADIUS, NEAREST_GEM = 0.61, 0.375, 4
+ROOMS = by_mode(easy=5, hard=7, memory=12)  # along a side of the world
+
+
+class Vault(World):
+    least_rooms: int = parameter("Along the maze's side", 3, 3, ROOMS, up_to="most_rooms")
+    most_rooms: int = parameter("Along the maze's side", ROOMS, 3, ROOMS)
+    least_locks: int = parameter("On the way to the gem", 0, 0, COLORS, up_to="most_locks")
+    most_locks: int = parameter("On the way to the gem, each with its key", COLORS, 0, COLORS)
+    spare_keys: int = parameter("More keys, which the way does not need", 0, 0, 6)
+    spare_locks: int = parameter("More locks, with no more keys, in dead ends", 0, 0, 6)
 
 
 @kernel
-def generate(w: World) -> None:
-    size = chance.whole(w, 0, (w.width - SMALLEST) // 2)
-    side, locks = SMALLEST + 2 * size, min(size + chance.whole(w, 0, 1), COLORS)
+def generate(w: Vault) -> None:
+    rooms = chance.whole(w, w.least_rooms, w.most_rooms)
+    side = 2 * rooms - 1
+    locks = min(max(rooms - 3 + chance.whole(w, 0, 1), w.least_locks), w.most_locks)
     distances, junctions, found = grid.new_grid(), grid.new_cell_list(), -1
     x = y = gem_x = gem_y = 0
     while found < locks:
@@ -44,7 +56,30 @@ def generate(w: World) -> None:
             _hide_key(w, color, reached)
             w.solid &= ~(1 << LOCK + color)
             placed += 1
+    _add_spares(w, distances, (first_color + way * placed) % COLORS)
     w.solid |= LOCKS
+
+
+@helper
+def _add_spares(w: Vault, free: Array, color: int) -> None:
+    """As room allows. Their colour is one that the way has no lock of, if there is such a one."""
+    if w.spare_keys == w.spare_locks == 0:
+        return
+    for e in entities(w):
+        grid.rule_out(w, free, int(e.x), int(e.y), 0)
+    for _ in range(w.spare_keys):
+        x, y = grid.pick_cell(w, free, 1, grid.FARTHEST)
+        if x >= 0:
+            grid.rule_out(w, free, x, y, 0)
+            bodies.spawn_in_cell(w, KEY, x, y, RADIUS).look = color
+    for y in range(w.height):
+        for x in range(w.width):
+            if grid.open_sides(w, x, y) > 1:
+                free[y, x] = grid.UNREACHED
+    for _ in range(w.spare_locks):
+        x, y = grid.pick_cell(w, free, 1, grid.FARTHEST)
+        if x >= 0:
+            w.tiles[y, x] = LOCK + color
 
 
 @helper
@@ -75,7 +110,7 @@ def _hide_key(w: World, color: int, reached: Array) -> None:
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Vault) -> None:
     p, dx, dy = w.player, motion.pressed_x(w), motion.pressed_y(w)
     motion.steer(p, SPEED * dx, SPEED * dy)
     motion.slide(w, p, False)
@@ -95,14 +130,20 @@ def step(w: World) -> None:
         bodies.win(w)
 
 
+_COLOR_NAMES = "red", "green", "blue"
 GAME = Game(
     "heist",
     generate,
     step,
+    world=Vault,
     goal="Reach the gem. Each lock opens to the key of its colour.",
     controls="The arrows move.",
     rewards="+10 for the gem.",
-    modes={"easy": Mode(9, 9), "hard": Mode(13, 13), "memory": Mode(23, 23, view=8)},
+    modes={
+        "easy": Mode(9, 9, baselines=(3.11, 10.0)),
+        "hard": Mode(13, 13, baselines=(1.83, 10.0)),
+        "memory": Mode(23, 23, view=8),
+    },
     exploration_level=1034,
     shows_velocity=False,
     backdrops="ground",
@@ -117,4 +158,11 @@ GAME = Game(
         **{LOCK + color: Tile(items.padlock, color=color) for color in range(COLORS)},
     },
     hints=Hints(entities=set_of(KEY), then_entities=set_of(GEM)),
+    symbols=Symbols(
+        {
+            KEY: tuple(f"{color} key" for color in _COLOR_NAMES),
+            HELD_KEY: tuple(f"{color} keys" for color in _COLOR_NAMES),
+        },
+        {LOCK + number: f"{color} lock" for number, color in enumerate(_COLOR_NAMES)},
+    ),
 )

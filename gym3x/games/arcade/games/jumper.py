@@ -7,9 +7,10 @@ from gym3x.games.arcade.art import creatures, effects, items, terrain
 from gym3x.games.arcade.art.effects import BAR_STEPS
 from gym3x.games.arcade.art.pen import YELLOW
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, caves, chance, grid, mazes, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import PLAYERS_OWN, parameter
 from gym3x.games.arcade.rules.motion import TURNS
 from gym3x.games.arcade.rules.world import (
     EMPTY,
@@ -21,35 +22,58 @@ from gym3x.games.arcade.rules.world import (
     TURF,
     WALL,
     World,
+    by_mode,
 )
 from gym3x.types_np import Array
 
 CARROT, DIAL, RANGE_BAR = range(OWN_KIND, OWN_KIND + 3)
-JUMP, GRAVITY, JUMPS, JUMP_EVERY = 1.0, 0.15, 2, 4
+JUMP, GRAVITY, JUMP_EVERY = 1.0, 0.15, 4
 COARSE = 3  # cells to a cell of the maze that the cave grows from
-NEAREST_CARROT, CAVE_REACH, LONGEST_CLIMB = 6, 4, 4
-SPIKE_CHANCE, SPIKE_HEIGHT, SAFE_REACH, HEADROOM = 0.3, 0.6, 2, 3
+LONGEST_CLIMB, SPIKE_HEIGHT, SAFE_REACH, HEADROOM = 4, 0.6, 2, 3
+
+
+class Warren(World):
+    nearest_carrot: int = parameter(
+        "The shortest way to the carrot, in cells", 6, 6, by_mode(20, 50)
+    )
+    cave_reach: int = parameter(
+        "How far the cave reaches from the way to the carrot",
+        by_mode(4, 4, memory=grid.FARTHEST),
+        3,
+        grid.FARTHEST,
+    )
+    spike_chance: float = parameter(
+        "Of spikes on a fit piece of floor",
+        by_mode(0.3, 0.3, memory=0),
+        0,
+        by_mode(0.6, 0.6, memory=0),
+    )
+    jumps: int = parameter("Between landings", 2, 2, 5)
+
+    jumps_left: int = PLAYERS_OWN
+    carrot_x: float
+    carrot_y: float
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Warren) -> None:
     distances, off_route = grid.new_grid(), grid.new_grid()
     x = y = goal_x = goal_y = -1
     while goal_x < 0:
         _dig_cave(w)
         x, y = _floor_under(w, *grid.pick_empty(w))
         grid.flood(w, distances, x, y)
-        goal_x, goal_y = grid.pick_cell(w, distances, NEAREST_CARROT, grid.FARTHEST)
+        goal_x, goal_y = grid.pick_cell(w, distances, w.nearest_carrot, grid.FARTHEST)
         if goal_x >= 0:
             goal_x, goal_y = _floor_under(w, goal_x, goal_y)
-            if distances[goal_y, goal_x] < NEAREST_CARROT:
+            if distances[goal_y, goal_x] < w.nearest_carrot:
                 goal_x = -1
     caves.measure_from_route(w, off_route, distances, goal_x, goal_y)
-    caves.cut_back(w, off_route, grid.FARTHEST if w.mode == MEMORY else CAVE_REACH)
+    caves.cut_back(w, off_route, w.cave_reach)
     _add_footholds(w, off_route)
     bodies.spawn_in_cell(w, CARROT, goal_x, goal_y, 0.5)
     motion.stand_player(w, x + 0.5, y)
-    w.jumps, w.aim_x, w.aim_y = JUMPS, goal_x + 0.5, goal_y + 0.5
+    w.jumps_left, w.carrot_x, w.carrot_y = w.jumps, goal_x + 0.5, goal_y + 0.5
     if w.mode != MEMORY:
         grid.rule_out(w, off_route, x, y, SAFE_REACH)
         grid.rule_out(w, off_route, goal_x, goal_y, 1)
@@ -93,7 +117,7 @@ def _add_footholds(w: World, off_route: Array) -> None:
 
 
 @helper
-def _add_spikes(w: World, allowed: Array) -> None:
+def _add_spikes(w: Warren, allowed: Array) -> None:
     """Only where there is floor on both sides, and room above to jump over."""
     for y in range(w.height):
         for x in range(w.width):
@@ -101,13 +125,13 @@ def _add_spikes(w: World, allowed: Array) -> None:
                 continue
             is_fit = grid.is_solid(w, x - 1, y - 1) and grid.is_solid(w, x + 1, y - 1)
             is_fit &= grid.tiles_in(w, x - 1, y, x + 2, y + HEADROOM) == 1 << EMPTY
-            if is_fit and chance.happens(w, SPIKE_CHANCE):
+            if is_fit and chance.happens(w, w.spike_chance):
                 w.tiles[y, x] = HAZARD
 
 
 @helper
-def _point_the_way(w: World) -> None:
-    dx, dy = w.aim_x - w.player.x, w.aim_y - w.player.y
+def _point_the_way(w: Warren) -> None:
+    dx, dy = w.carrot_x - w.player.x, w.carrot_y - w.player.y
     for e in entities(w):
         if e.kind == DIAL:
             e.pose = motion.heading_of(dx, dy)
@@ -116,13 +140,13 @@ def _point_the_way(w: World) -> None:
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Warren) -> None:
     p, jump = w.player, 0.0
-    if motion.pressed_y(w) > 0 and w.jumps and w.cooldown == 0:
-        jump, w.jumps, w.cooldown = JUMP, w.jumps - 1, JUMP_EVERY
+    if motion.pressed_y(w) > 0 and w.jumps_left and w.cooldown == 0:
+        jump, w.jumps_left, w.cooldown = JUMP, w.jumps_left - 1, JUMP_EVERY
     motion.run_and_fall(w, 1.0, GRAVITY, jump)
     if w.grounded:
-        w.jumps = JUMPS
+        w.jumps_left = w.jumps
     # Spikes are low and narrow, so only a thin line through the feet is tested.
     feet = p.y - p.ry + 1 - SPIKE_HEIGHT
     if grid.tiles_in(w, p.x - p.rx / 2, feet, p.x + p.rx / 2, feet + 0.01) >> HAZARD & 1:
@@ -136,12 +160,13 @@ GAME = Game(
     "jumper",
     generate,
     step,
+    world=Warren,
     goal="Find the carrot; the dial points to it and the bar shows how far. Spikes kill.",
     controls="Left and right run. Up jumps, and again in the air. Down drops through ledges.",
     rewards="+10 for the carrot.",
     modes={
-        "easy": Mode(20, 20, view=12),
-        "hard": Mode(40, 40, view=16),
+        "easy": Mode(20, 20, view=12, baselines=(3.08, 10.0)),
+        "hard": Mode(40, 40, view=16, baselines=(1.01, 10.0)),
         "memory": Mode(45, 45, view=16, timeout=2000),
     },
     exploration_level=1048,
@@ -160,4 +185,8 @@ GAME = Game(
         HAZARD: Tile(terrain.spikes),
     },
     hints=Hints(entities=set_of(CARROT)),
+    symbols=Symbols(
+        {DIAL: "way to carrot", RANGE_BAR: "distance to carrot"},
+        {PLATFORM: "ledge", HAZARD: "spikes"},
+    ),
 )

@@ -3,27 +3,45 @@
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import creatures, items, terrain
 from gym3x.games.arcade.art.sprite import Sprite, Tile
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, grid, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import DOWN, IDLE, LEFT, RIGHT, UP
-from gym3x.games.arcade.rules.world import EMPTY, GONE, OWN_KIND, OWN_TILE, PLAYER, WALL, World
+from gym3x.games.arcade.rules.world import (
+    EMPTY,
+    GONE,
+    OWN_KIND,
+    OWN_TILE,
+    PLAYER,
+    WALL,
+    World,
+    by_mode,
+)
 
 DOOR, DIAMOND = range(OWN_KIND, OWN_KIND + 2)
 DIRT, BOULDER, FALLING_BOULDER = range(OWN_TILE, OWN_TILE + 3)
 BOULDERS = set_of(BOULDER, FALLING_BOULDER)
-BOULDER_SHARE, DIAMOND_SHARE, LEAST_SAFE_SHARE = 0.2, 0.03, 0.4
-RADIUS = 0.4
+LEAST_SAFE_SHARE, RADIUS = 0.4, 0.4
+
+
+class Mine(World):
+    diamonds: int = parameter(
+        "Diamonds, as room allows", by_mode(3, 12, memory=36), 1, by_mode(6, 24, memory=45)
+    )
+    boulder_share: float = parameter("Of the cells", 0.2, 0, 0.23)
+
+    disturbed_rows: int  # a bit for each row in which a boulder might move, to spare looking at all
 
 
 @kernel
-def generate(w: World) -> None:
+def generate(w: Mine) -> None:
     """Diamonds and the door go only where one can dig without disturbing any boulder."""
     cells, safe = w.width * w.height, grid.new_grid()
     x = y = reached = 0
     while reached < LEAST_SAFE_SHARE * cells:
         grid.fill(w, 0, 0, w.width, w.height, EMPTY)
-        for _ in range(int(BOULDER_SHARE * cells)):
+        for _ in range(int(w.boulder_share * cells)):
             x, y = grid.pick_empty(w)
             w.tiles[y, x] = BOULDER
         x, y = grid.pick_empty(w)
@@ -32,11 +50,12 @@ def generate(w: World) -> None:
         w.solid |= BOULDERS
         reached = grid.flood(w, safe, x, y)
     bodies.place_player(w, x + 0.5, y + 0.5, RADIUS, RADIUS)
-    w.quota = int(DIAMOND_SHARE * cells)
-    for number in range(w.quota + 1):
+    for number in range(w.diamonds + 1):
         column, row = grid.pick_cell(w, safe, 2, grid.FARTHEST)
-        grid.rule_out(w, safe, column, row, 1)
-        bodies.spawn_in_cell(w, DIAMOND if number else DOOR, column, row, RADIUS)
+        if column >= 0:
+            grid.rule_out(w, safe, column, row, 1)
+            bodies.spawn_in_cell(w, DIAMOND if number else DOOR, column, row, RADIUS)
+            w.quota = number
     grid.replace_tiles(w, WALL, DIRT)
     grid.replace_tiles(w, EMPTY, DIRT)
     w.tiles[y, x] = EMPTY
@@ -71,13 +90,12 @@ def _is_free(w: World, x: int, y: int) -> bool:
 
 
 @helper
-def _disturb(w: World, row: int) -> None:
-    """`w.phase` has a bit for each row in which a boulder might move, to spare looking at all."""
-    w.phase |= 0b111 << row >> 1
+def _disturb(w: Mine, row: int) -> None:
+    w.disturbed_rows |= 0b111 << row >> 1
 
 
 @helper
-def _dig(w: World) -> None:
+def _dig(w: Mine) -> None:
     p = w.player
     dx, dy = motion.pressed_way(w)
     motion.face(p, dx)
@@ -90,7 +108,7 @@ def _dig(w: World) -> None:
 
 
 @helper
-def _tumble(w: World, x: int, y: int, is_falling: bool) -> tuple[int, int]:
+def _tumble(w: Mine, x: int, y: int, is_falling: bool) -> tuple[int, int]:
     """The move of a loose thing in this step. One that is falling kills the player under it."""
     below = grid.tile(w, x, y - 1)
     if below in (DIRT, WALL):
@@ -110,10 +128,10 @@ def _tumble(w: World, x: int, y: int, is_falling: bool) -> tuple[int, int]:
 
 
 @helper
-def _drop_boulders(w: World) -> None:
-    disturbed, w.phase = w.phase, 0
+def _drop_boulders(w: Mine) -> None:
+    disturbed, w.disturbed_rows = w.disturbed_rows, 0
     for y in range(w.height):
-        if not (disturbed | w.phase) >> y & 1:
+        if not (disturbed | w.disturbed_rows) >> y & 1:
             continue
         rolled_to = -1
         for x in range(w.width):
@@ -124,7 +142,7 @@ def _drop_boulders(w: World) -> None:
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Mine) -> None:
     _dig(w)
     if bodies.collect(w, 1 << DIAMOND):
         w.reward, w.progress = w.reward + 1, w.progress + 1
@@ -143,10 +161,15 @@ GAME = Game(
     "miner",
     generate,
     step,
+    world=Mine,
     goal="Collect every diamond, then reach the door. Falling boulders and diamonds kill.",
     controls="The arrows dig one cell, or push a boulder sideways.",
     rewards="+1 a diamond, and +10 for the door.",
-    modes={"easy": Mode(10, 10), "hard": Mode(20, 20), "memory": Mode(35, 35, view=8)},
+    modes={
+        "easy": Mode(10, 10, baselines=(1.58, 13.0)),
+        "hard": Mode(20, 20, baselines=(1.52, 22.0)),
+        "memory": Mode(35, 35, view=8),
+    },
     shows_velocity=False,
     backdrops="ground",
     sprites={
@@ -161,4 +184,5 @@ GAME = Game(
         FALLING_BOULDER: Tile(terrain.boulder),
     },
     hints=Hints((LEFT, RIGHT, UP, DOWN, IDLE), set_of(DIAMOND), then_entities=set_of(DOOR)),
+    symbols=Symbols({DOOR: ("shut door", "open door")}, {FALLING_BOULDER: "falling boulder"}),
 )

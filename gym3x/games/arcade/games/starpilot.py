@@ -5,9 +5,10 @@ import math
 from gym3x.compiling.jit import helper, kernel
 from gym3x.games.arcade.art import craft, effects, items
 from gym3x.games.arcade.art.sprite import Sprite
-from gym3x.games.arcade.game import Game, Hints, Mode
+from gym3x.games.arcade.game import Game, Hints, Mode, Symbols
 from gym3x.games.arcade.rules import bodies, chance, motion
 from gym3x.games.arcade.rules.bodies import entities, set_of
+from gym3x.games.arcade.rules.fields import parameter
 from gym3x.games.arcade.rules.motion import FIRE, MOVES
 from gym3x.games.arcade.rules.world import (
     BLAST,
@@ -24,25 +25,31 @@ SHOT, ENEMY_SHOT, FIGHTER, DART, TURRET, METEOR, CLOUD, FINISH = range(OWN_KIND,
 SHOOTABLE = set_of(FIGHTER, DART, TURRET, METEOR)
 LETHAL = SHOOTABLE | set_of(ENEMY_SHOT)
 FIRE_LEFT = FIRE + 1
-FINISH_TIME, SHOT_SPEED, DRIFT = 500, 0.8, 0.2
+SHOT_SPEED, DRIFT, DART_SPEED, SHORTEST_PAUSE = 0.8, 0.2, 0.6, 10
 SPEED = by_mode(easy=0.61, hard=0.61, extreme=0.41)
 SHOT_WIDTH = by_mode(easy=0.7, hard=0.7, extreme=0.35)
-ENEMY_SHOT_SPEED = by_mode(easy=0.5, hard=0.8)
-FIGHTER_SPEED, DART_SPEED = by_mode(easy=0.3, hard=0.4), 0.6
 FIGHTER_HEALTH, DART_HEALTH = by_mode(easy=2, hard=2, extreme=5), by_mode(easy=1, hard=1, extreme=2)
 TURRET_HEALTH, METEOR_HEALTH = by_mode(easy=5, hard=5, extreme=10), 500
 CRAFT_RADIUS, LARGE_RADIUS, GROUP_SPACING = 0.5, 1.7, 2.0
 WAVES = (FIGHTER, FIGHTER, FIGHTER, DART, TURRET, METEOR, CLOUD)
 
 
+class Flight(World):
+    length: int = parameter("Steps until the finish appears", 500, 50, 800)
+    longest_pause: int = parameter("Steps between waves", 30, SHORTEST_PAUSE, 100)
+    largest_group: int = parameter("Of fighters in a wave", 5, 1, 7)
+    fighter_speed: float = parameter("Of fighters", by_mode(0.3, 0.4), 0.2, 0.5)
+    shot_speed: float = parameter("Of enemies' shots", by_mode(0.5, 0.8), 0.3, 0.9)
+
+
 @kernel
-def generate(w: World) -> None:
+def generate(w: Flight) -> None:
     bodies.place_player(w, 2.0, chance.uniform(w, 2, w.height - 2), CRAFT_RADIUS, 0.4)
     w.timer = chance.whole(w, 1, 20)
 
 
 @kernel
-def step(w: World) -> None:
+def step(w: Flight) -> None:
     p = w.player
     motion.glide(w, SPEED[w.mode])
     if w.action >= FIRE:
@@ -57,10 +64,10 @@ def step(w: World) -> None:
         bodies.lose(w)
     if bodies.touches(w, p, 1 << FINISH):
         bodies.win(w)
-    if w.time == FINISH_TIME:
+    if w.time == w.length:
         bodies.spawn_at_side(w, FINISH, w.height / 2, 1.0, w.height / 2, -DRIFT)
-    elif w.time < FINISH_TIME and w.timer == 0:
-        w.timer = chance.whole(w, 10, 30)
+    elif w.time < w.length and w.timer == 0:
+        w.timer = chance.whole(w, SHORTEST_PAUSE, w.longest_pause)
         _send_wave(w, FIGHTER if w.mode == EASY else WAVES[chance.whole(w, 0, len(WAVES) - 1)])
 
 
@@ -73,16 +80,16 @@ def _fly(w: World, shot: Entity) -> None:
 
 
 @helper
-def _shoot_at_player(w: World, enemy: Entity) -> None:
+def _shoot_at_player(w: Flight, enemy: Entity) -> None:
     if enemy.kind != BLAST and 0 < enemy.x < w.width:
         shot = bodies.launch(w, ENEMY_SHOT, enemy, SHOT_WIDTH[w.mode] / 2, 0, 0)
-        motion.aim(shot, w.player.x, w.player.y, ENEMY_SHOT_SPEED[w.mode])
+        motion.aim(shot, w.player.x, w.player.y, w.shot_speed)
     if enemy.kind == TURRET:
         enemy.timer = chance.whole(w, 20, 30) + 1
 
 
 @helper
-def _send_wave(w: World, kind: int) -> None:
+def _send_wave(w: Flight, kind: int) -> None:
     y = chance.uniform(w, 1, w.height - 1)
     if kind in (FIGHTER, DART):
         _send_group(w, kind, y)
@@ -96,13 +103,13 @@ def _send_wave(w: World, kind: int) -> None:
 
 
 @helper
-def _send_group(w: World, kind: int, y: float) -> None:
+def _send_group(w: Flight, kind: int, y: float) -> None:
     """In single file, level or slanting towards the middle."""
-    speed = FIGHTER_SPEED[w.mode] if kind == FIGHTER else DART_SPEED
+    speed = w.fighter_speed if kind == FIGHTER else DART_SPEED
     way = 1 if w.mode != EASY and chance.happens(w, 0.1) else -1
     slant = math.copysign(chance.uniform(w, 0, 1), w.height / 2 - y) * chance.whole(w, 0, 1)
     look = chance.any_look(w)
-    for place in range(chance.whole(w, 1, 5)):
+    for place in range(chance.whole(w, 1, w.largest_group)):
         e = bodies.spawn_at_side(w, kind, y, CRAFT_RADIUS, CRAFT_RADIUS, way)
         motion.aim(e, e.x + way, y + slant, speed)
         delay = place * GROUP_SPACING / speed
@@ -115,10 +122,15 @@ GAME = Game(
     "starpilot",
     generate,
     step,
+    world=Flight,
     goal="Survive 500 steps, then touch the finish. Everything but clouds kills.",
     controls="The arrows fly. A fires left, and D, W, S, Q and E fire right.",
     rewards="+1 a kill, and +10 for the finish.",
-    modes={"easy": Mode(16, 16), "hard": Mode(16, 16), "extreme": Mode(16, 16)},
+    modes={
+        "easy": Mode(16, 16, baselines=(2.29, 49.4)),
+        "hard": Mode(16, 16, baselines=(1.51, 28.3)),
+        "extreme": Mode(16, 16),
+    },
     backdrops="space",
     scroll=DRIFT / 2,
     sprites={
@@ -133,4 +145,7 @@ GAME = Game(
         FINISH: Sprite(effects.portal, 2.0, 16.0),
     },
     hints=Hints((*MOVES, FIRE, FIRE_LEFT), entities=set_of(FINISH)),
+    symbols=Symbols(
+        {FIGHTER: "fighter", METEOR: "meteor", FINISH: "finish"}, minor=set_of(SHOT, CLOUD)
+    ),
 )

@@ -38,6 +38,7 @@ def _set_up(w: World, e: Entity, kind: int, x: float, y: float, rx: float, ry: f
 
 @helper
 def place_player(w: World, x: float, y: float, rx: float, ry: float) -> None:
+    """Give the player its middle, and half its width and height."""
     _set_up(w, w.player, PLAYER, x, y, rx, ry)
 
 
@@ -52,6 +53,7 @@ def spawn(w: World, kind: int, x: float, y: float, rx: float, ry: float) -> Enti
 
 @helper
 def spawn_in_cell(w: World, kind: int, x: int, y: int, radius: float) -> Entity:
+    """A new entity in the middle of a cell."""
     return spawn(w, kind, x + 0.5, y + 0.5, radius, radius)
 
 
@@ -81,6 +83,7 @@ def pin(w: World, kind: int, across: float, up: float) -> Entity:
 
 @helper
 def remove(e: Entity) -> None:
+    """It is `GONE` at once, and gives up its place after the step."""
     e.kind = GONE
 
 
@@ -116,6 +119,7 @@ def find_touching(w: World, body: Entity, kinds: int) -> int:
 
 @helper
 def touches(w: World, body: Entity, kinds: int) -> bool:
+    """Whether `body` touches an entity among a `set_of` kinds."""
     return find_touching(w, body, kinds) != NOBODY
 
 
@@ -148,6 +152,7 @@ def win(w: World) -> None:
 
 @helper
 def lose(w: World) -> None:
+    """End the level, unless it has already ended in this step."""
     if w.status == PLAYING:
         w.status = LOST
 

@@ -25,6 +25,7 @@ def is_inside(w: World, x: int, y: int) -> bool:
 
 @helper
 def tile(w: World, x: int, y: int) -> int:
+    """The kind at a cell, or `WALL` off the grid."""
     return int(w.tiles[y, x]) if is_inside(w, x, y) else WALL
 
 
@@ -56,6 +57,7 @@ def touches_tile(w: World, e: Entity, kind: int) -> bool:
 
 @helper
 def open_sides(w: World, x: int, y: int) -> int:
+    """How many of a cell's four neighbours are not solid."""
     count = 0
     for dx, dy in SIDES:
         count += not is_solid(w, x + dx, y + dy)

@@ -31,11 +31,13 @@ _GAP = 2.0**-20  # left between a body and the tile that stopped it
 
 @helper
 def pressed_x(w: World) -> int:
+    """-1 for left, 1 for right, or 0."""
     return w.action // 3 - 1 if w.action < FIRE else 0
 
 
 @helper
 def pressed_y(w: World) -> int:
+    """-1 for down, 1 for up, or 0."""
     return w.action % 3 - 1 if w.action < FIRE else 0
 
 
@@ -61,6 +63,7 @@ def heading_of(dx: float, dy: float) -> int:
 
 @helper
 def head(e: Entity, heading: int, speed: float) -> None:
+    """Send an entity along one of the `TURNS` headings."""
     e.vx, e.vy = speed * HEADING_X[heading % TURNS], speed * HEADING_Y[heading % TURNS]
 
 
@@ -74,6 +77,7 @@ def aim(e: Entity, x: float, y: float, speed: float) -> None:
 
 @helper
 def face(e: Entity, dx: float) -> None:
+    """Draw it facing this way, or as before if `dx` is 0."""
     if dx != 0:
         e.flipped = dx < 0
 

@@ -13,7 +13,7 @@ from gym3x.types_np import Array
 
 MOST_SIDE = 64
 MOST_ENTITIES = 127
-MOST_LANES = 8
+MOST_PARAMETERS, OWN_WORDS = 8, 32  # room for a game's own; a word is 8 bytes
 
 MODES = ("easy", "hard", "extreme", "memory")
 EASY, HARD, EXTREME, MEMORY = range(len(MODES))
@@ -37,13 +37,21 @@ FIXED, FOLLOW, VERTICAL = range(3)  # cameras
 Short = Annotated[int, "i2"]
 
 
-def record_of(fields: type) -> np.dtype[Any]:
-    """The record dtype with a class's annotated fields."""
+def fields_of(declared: type) -> dict[str, tuple[Any, ...]]:
+    """The dtype, and any shape, of each of a class's annotated fields."""
     plain = {int: ("i8",), float: ("f8",), bool: ("?",)}
-    hints = get_type_hints(fields, include_extras=True)
-    return record(
-        *[(name, *(plain.get(hint) or hint.__metadata__)) for name, hint in hints.items()]
-    )
+    hints = get_type_hints(declared, include_extras=True)
+    for name, hint in hints.items():
+        if hint not in plain and not hasattr(hint, "__metadata__"):
+            raise TypeError(
+                f"{declared.__name__}.{name} must be an int, a float, a bool or an "
+                f"Annotated[Array, dtype, shape], not {hint}"
+            )
+    return {name: plain.get(hint) or hint.__metadata__ for name, hint in hints.items()}
+
+
+def record_of(declared: type) -> np.dtype[Any]:
+    return record(*[(name, *kind) for name, kind in fields_of(declared).items()])
 
 
 class Entity:
@@ -70,7 +78,10 @@ ENTITY = record_of(Entity)
 
 
 class World:
-    """One level in play. Everything is zero when its generator starts, unless it says otherwise."""
+    """One level in play. A game adds its own fields and parameters in a subclass.
+
+    When a generator starts, all is zero but the parameters and what the engine sets.
+    """
 
     # Set by the engine
     mode: int
@@ -94,14 +105,11 @@ class World:
     quota: int  # how many of them it takes
     cooldown: int  # steps until the next shot; the engine counts it down
     timer: int  # also counted down
-    phase: int
-    toughness: int
-    jumps: int
     grounded: bool
-    charge: float
-    aim_x: float
-    aim_y: float
-    lanes: Annotated[Array, "f8", (MOST_LANES,)]
+
+    # The bytes that a game's subclass gives names to
+    parameter_words: Annotated[Array, "i8", (MOST_PARAMETERS,)]
+    own_words: Annotated[Array, "i8", (OWN_WORDS,)]
 
     player: Annotated[Entity, ENTITY]
     entities: Annotated[Sequence[Entity], ENTITY, (MOST_ENTITIES + 1,)]  # the last is a spare
