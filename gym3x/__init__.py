@@ -12,6 +12,7 @@ from gym3x.core.env import Env
 from gym3x.core.seeding import world_seed
 from gym3x.core.slots import chosen_slots
 from gym3x.core.wrapper import Wrapper, unwrap
+from gym3x.evaluation import evaluate
 from gym3x.pictures.tiling import tile_images
 from gym3x.registry import make
 from gym3x.runners.concat import ConcatEnv
@@ -73,6 +74,7 @@ __all__ = [
     "check_env",
     "check_learner",
     "chosen_slots",
+    "evaluate",
     "load_checkpoint",
     "make",
     "save_checkpoint",
