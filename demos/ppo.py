@@ -4,7 +4,7 @@
     gym3x check demos/ppo.py:train_recurrent --recurrent
 
 The other training demos build on it. A dict observation may have `ob` or `rgb`, an `action_mask`,
-and a `state`, which the critic then sees too.
+and a `state`, which the critic then sees too. It learns on torch's default device.
 """
 
 import copy
@@ -116,8 +116,8 @@ class Agent(nn.Module):
 
     def for_env(self, action: Tensor) -> np.ndarray:
         if not self.is_continuous:
-            return action.numpy()
-        shaped = action.numpy().reshape(len(action), *self.ac_space.shape)
+            return action.numpy(force=True)
+        shaped = action.numpy(force=True).reshape(len(action), *self.ac_space.shape)
         return shaped.clip(self.ac_space.eltype.low, self.ac_space.eltype.high)
 
     def policy(self, greedy: bool = True) -> Callable[..., Any]:
@@ -134,7 +134,7 @@ class Agent(nn.Module):
             features, memory = self.features(inputs, torch.as_tensor(first), memory)
             choices = self.choices(features, inputs)
             action = choices.mode if greedy else sample(choices)
-            return self.for_env(action), self.value(features, inputs).numpy()
+            return self.for_env(action), self.value(features, inputs).numpy(force=True)
 
         return play
 
@@ -186,14 +186,14 @@ class PPO:
         agent, steps = self.agent, []
         ob, first = self.observe()
         for _ in range(self.settings.horizon):
-            step = as_inputs(ob) | {"first": torch.from_numpy(first)}
+            step = as_inputs(ob) | {"first": torch.as_tensor(first)}
             features, self.memory = agent.features(step, step["first"], self.memory)
             choices = agent.choices(features, step)
             action = sample(choices)
             step |= {"action": action, "log_chance": choices.log_prob(action)}
             step["value"] = agent.value(features, step)
             rew, ob, first = self.step(agent.for_env(action))
-            step |= {"reward": torch.from_numpy(rew), "ended": torch.from_numpy(first)}
+            step |= {"reward": torch.as_tensor(rew), "ended": torch.as_tensor(first)}
             steps.append(step | {"cut_value": self.cut_values(first)})
         rollout = {key: torch.stack([step[key] for step in steps]) for key in steps[0]}
         last_value = self.value_of(ob, first, self.memory)
@@ -211,7 +211,7 @@ class PPO:
     def value_of(self, ob: Any, first: np.ndarray, memory: Tensor) -> Tensor:
         inputs = as_inputs(ob)
         return self.agent.value(
-            self.agent.features(inputs, torch.from_numpy(first), memory)[0], inputs
+            self.agent.features(inputs, torch.as_tensor(first), memory)[0], inputs
         )
 
     def cut_values(self, first: np.ndarray) -> Tensor:

@@ -13,7 +13,10 @@ def arguments(description: str | None, minutes: float, out: str, **more: Any) ->
     parser = argparse.ArgumentParser(description=description)
     defaults = {"minutes": float(minutes), "games": 256, "seed": 0, "threads": 1, **more}
     for name, default in defaults.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default, help=f"({default})")
+        kind, count = (type(default[0]), "+") if type(default) is list else (type(default), None)
+        parser.add_argument(
+            f"--{name}", type=kind, nargs=count, default=default, help=f"({default})"
+        )
     parser.add_argument("--out", type=Path, default=Path(out), help=f"a new folder ({out})")
     chosen = parser.parse_args()
     if chosen.out.is_dir() and any(chosen.out.iterdir()):
