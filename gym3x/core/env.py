@@ -10,7 +10,7 @@ import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import TracebackType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from gym3x.core.actions import action_checker, idle_actions
 from gym3x.core.checkpoints import Piece, Progress, Resumable
 from gym3x.core.endings import Endings
 from gym3x.core.frames import as_picture
+from gym3x.core.guide import Guide
 from gym3x.core.infos import Columns, Infos, as_columns, as_infos
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import seed_or_random, world_seeds
@@ -57,6 +58,8 @@ class Env(Resumable):
     """A promise that an observation's `state` is seen from the agent's own side."""
     steps_per_second: float | None = None
     """The pace of real time, if the env has one."""
+    guide: Guide | None = None
+    """Its name, goal, controls and labels, for the viewer. The outermost layer's counts."""
     workers: int = 0
     """The processes that a runner steps it in."""
     waits_natively: bool = False
@@ -75,7 +78,7 @@ class Env(Resumable):
 
     not_saved: tuple[str, ...] = (
         "ob_space", "ac_space", "num", "group_size", "teams", "can_restart", "waiting", "_seeds",
-        "_check_action",
+        "_check_action", "guide",
     )  # fmt: skip
     _began_without_ending: Any = np.True_  # a mask, or one bool for all; see `bookkeeping`
 
@@ -231,6 +234,18 @@ class Env(Resumable):
             raise NotImplementedError(f"{type(self).__name__} has no picture to render")
         return as_picture(frame, 'info["rgb"]')
 
+    def get_scenes(self, worlds: Array, final: bool = False) -> Array | None:
+        """A record a world of all that its picture needs; with `final`, as it just ended."""
+        return None
+
+    def draw_scene(self, scene: Any, agent: int) -> Array:
+        """The picture that `render` gave for this agent of a world, from `get_scenes`' record."""
+        raise NotImplementedError(f"{type(self).__name__} draws no scenes")
+
+    def bot(self) -> Callable[..., Tree]:
+        """A scripted policy with no memory, for any rows of this env's observations."""
+        raise NotImplementedError(f"{type(self).__name__} has no bot of its own")
+
     def close(self) -> None:
         """Release what the env holds. An override runs once, however often it is called."""
         self.closed = True
@@ -294,7 +309,8 @@ class Env(Resumable):
 
         It is asked where the layers live. Runners and batches of outside envs leave themselves out.
         """
-        return [question(self, True)] * len(slots)
+        answer = question(self, True)
+        return [answer.given(slots) if isinstance(answer, BySlots) else answer] * len(slots)
 
     def _save(self) -> list[Piece]:
         """A checkpoint, as pieces that cover the slots in order."""
@@ -308,6 +324,12 @@ class Env(Resumable):
     def _seeds(self) -> Array:
         """Always changed in place, so that a policy can hold on to it."""
         return world_seeds(seed_or_random(None), np.arange(self.num // self.group_size))
+
+
+class BySlots(NamedTuple):
+    """An innermost env's answer to `_ask_layers` that depends on which of its slots are meant."""
+
+    given: Callable[[Array], Any]
 
 
 class NoStatesError(AttributeError, NotImplementedError):

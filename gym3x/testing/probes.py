@@ -49,6 +49,8 @@ class Probe:
     bounds: Sequence[tuple[float, float]] = ()
     """Of each number in the action, if it has to be continuous."""
     agents: int = 1
+    delay: int = 0
+    """The steps from the observation that matters to its reward."""
 
 
 def _either(move: Move) -> tuple[Move, Move]:
@@ -105,7 +107,7 @@ def observed_value() -> Probe:
 
 def discounting(delay: int = 5) -> Probe:
     """A reward of 1 after `delay` steps."""
-    return Probe(_chain("s", [0] * delay + [1]), ["s0"])
+    return Probe(_chain("s", [0] * delay + [1]), ["s0"], delay=delay)
 
 
 def bandit(best_action: int = 1) -> Probe:
@@ -122,7 +124,8 @@ def contextual_bandit() -> Probe:
 def delayed_reward(delay: int = 3) -> Probe:
     """The first action earns 1 after `delay` steps, or a trifle at once."""
     nodes = _chain("rich", [0] * (delay - 1) + [1]) | _chain("poor", [0] * delay)
-    return Probe(nodes | _both_ways(Move(0, "rich0"), Move(0.05, "poor0")), ["left", "right"])
+    nodes |= _both_ways(Move(0, "rich0"), Move(0.05, "poor0"))
+    return Probe(nodes, ["left", "right"], delay=delay)
 
 
 def truncation() -> Probe:
@@ -177,7 +180,7 @@ def memory(delay: int = 1) -> Probe:
             moves = _either(Move(0, f"{cue} at {step + 1}"))
             nodes[f"{cue} at {step}"] = Node("wait" if step else f"cue{cue}", moves)
         nodes[f"{cue} at {delay}"] = Node("answer", _paying_for(cue))
-    return Probe(nodes, ["0 at 0", "1 at 0"])
+    return Probe(nodes, ["0 at 0", "1 at 0"], delay=delay)
 
 
 def memory_reset() -> Probe:
@@ -210,7 +213,7 @@ def _loan(price: float, delay: int, is_worth_lending: bool) -> Probe:
     nodes = _chain("lent", [*wait, 1]) | _chain("owed", [*wait, -1])
     lend, borrow = Move(-price, "lent0"), Move(price, "owed0")
     choices = _both_ways(lend, borrow) if is_worth_lending else _both_ways(borrow, lend)
-    return Probe(nodes | choices, list(choices))
+    return Probe(nodes | choices, list(choices), delay=delay)
 
 
 def impatience(gamma: float = 0.9) -> Probe:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gym3x.core.asking import pace_of
 from gym3x.core.options import whole_number
 from gym3x.core.slots import NO_SLOTS
 from gym3x.types import Tree
@@ -26,6 +27,7 @@ class ActionRepeatWrapper(RestartingWrapper):
     def __init__(self, env: Any, n: int) -> None:
         super().__init__(env)
         self.n = whole_number("n", n, least=1)
+        self.steps_per_second = pace_of(self._inner) / self.n
 
     def act(self, ac: Tree) -> None:
         total, has_ended, ended = np.zeros(self.num, np.float32), np.zeros(self.num, bool), NO_SLOTS

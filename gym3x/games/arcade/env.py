@@ -19,6 +19,7 @@ from gym3x.games.arcade.engine.batch import BLOCK
 from gym3x.games.arcade.engine.fingerprints import fingerprint
 from gym3x.games.arcade.engine.play import UnseenDangerError
 from gym3x.games.arcade.game import Game
+from gym3x.games.arcade.guide import guide_to
 from gym3x.games.arcade.observations import OBSERVATIONS
 from gym3x.games.arcade.records import Parameters
 from gym3x.games.arcade.rules.motion import ACTIONS
@@ -105,6 +106,7 @@ class ArcadeEnv(ProcgenKeys, LevelChoice, GameEnv):
     ) -> None:
         num = whole_number("num", num, 1, MOST_SLOTS)
         self.games = games = checks.find_games(env_name, num)
+        self.guide = guide_to(games)
         self._mode, *levels = checks.find_levels(games, distribution_mode, num_levels, start_level)
         are_sequential = flag("use_sequential_levels", use_sequential_levels)
         given = locals()

@@ -23,6 +23,7 @@ from gym3x.games.arena.actions import (
 from gym3x.games.arena.balance import SECOND
 from gym3x.games.arena.bot import Bot
 from gym3x.games.arena.global_state import STATE_NAMES, write_states
+from gym3x.games.arena.guide import as_scenes, final_scenes, guide_to
 from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
@@ -97,6 +98,7 @@ class ArenaEnv(GameEnv):
         self.steps_per_second = SECOND / self.ticks_per_step
         """The pace of play in real time."""
         self._options = {"ticks_per_step": self.ticks_per_step, "max_steps": self.max_steps}
+        self.guide = guide_to(actions, self._options)
         self._lineup = Lineup.checked(home_team, away_team, reward_function)
         seed = seed_or_random(seed)
 
@@ -260,9 +262,15 @@ class ArenaEnv(GameEnv):
     def render(self, slot: int = 0) -> Array:
         """The slot's arena from above, with home on the left and a marker on the slot's unit."""
         world, unit = divmod(whole_number("slot", slot, 0, self.num - 1), UNITS)
+        return self.draw_scene(self.get_scenes(np.array([world]))[0], unit)
+
+    def get_scenes(self, worlds: Array, final: bool = False) -> Array:
         with self._lock:
-            scene = self._savers[0].records(world, world + 1)[0]
-        return draw(scene, unit, self.max_steps * self.ticks_per_step)
+            scenes = as_scenes(self._savers[0], worlds)
+            return final_scenes(self._game, worlds, scenes) if final else scenes
+
+    def draw_scene(self, scene: Any, agent: int) -> Array:
+        return draw(scene, agent, self.max_steps * self.ticks_per_step)
 
 
 def _count_arenas(num: int | None, n_arenas: int | None) -> int:

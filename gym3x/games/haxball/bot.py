@@ -5,16 +5,18 @@ keep between the ball and their own goal, or offer themselves up the pitch.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined, kernel
 from gym3x.core.seeding import random_bits, seed_or_random
+from gym3x.games.haxball.actions import AFRESH, press_table
 from gym3x.games.haxball.kernel.observations import SPEED_SCALE
 from gym3x.games.haxball.kernel.physics import KICK_REACH
 from gym3x.games.haxball.stadiums.stadium import BLUE, Stadium
 from gym3x.kit.lanes import record
-from gym3x.types import Tree
+from gym3x.types import Tree, leaves
 from gym3x.types_np import Array
 
 _FACTS = record(
@@ -46,7 +48,8 @@ class Bot:
     ) -> None:
         self._size, self._can_move_and_kick = len(names), can_move_and_kick
         self._seeds, self._players = seeds, players  # one a world, which the env may change
-        self._is_compact = "blocked" in names
+        self.is_compact = "blocked" in names
+        self._is_spent = np.array([name == "kick_spent" for name in names])
         posts, player = stadium.goal_posts(BLUE), stadium.player
         facts = (
             scale,
@@ -55,7 +58,7 @@ class Bot:
             player.radius + stadium.discs[0].radius,
             player.acceleration / max(1 - player.damping, 0.01),
             sum(name.startswith("mate") for name in names) // 4,
-            len(_FROM_COMPACT) - 1 if self._is_compact else names.index("their_kickoff"),
+            len(_FROM_COMPACT) - 1 if self.is_compact else names.index("their_kickoff"),
         )
         self._facts = np.array([facts], _FACTS)
         units = np.array([-1 / scale, 1 / scale, -SPEED_SCALE, SPEED_SCALE], np.float32)
@@ -65,7 +68,7 @@ class Bot:
         rows = np.ascontiguousarray(ob["ob"] if isinstance(ob, dict) else ob, np.float32)
         if rows.shape[1:] != (self._size,):
             raise ValueError(f"the bot needs rows of {self._size} numbers, not {rows.shape}")
-        if self._is_compact:
+        if self.is_compact:
             rows = np.ascontiguousarray(rows[:, _FROM_COMPACT] * self._compact_units)
         actions = np.empty(len(rows), np.int64)
         # Drawn from what it sees, so that a seeded bot remembers nothing and a replay is exact.
@@ -74,9 +77,39 @@ class Bot:
         bits = random_bits(keys, rows.view(np.uint32).sum(axis=1, dtype=np.uint64))
         wobbles = (bits.view(np.int32) * (_WOBBLE / 2**31)).view(complex)
         _decide_all(self._facts, rows, wobbles, actions)
-        if self._is_compact:
+        if self.is_compact:
             actions = _FLIPPED[actions % _KICK] + actions // _KICK * _KICK
         return actions if self._can_move_and_kick else np.minimum(actions, _KICK)
+
+    def has_kicked(self, rows: Array) -> Array:
+        """Whose kick key is still down from its last kick."""
+        return np.asarray(rows[:, self._is_spent].any(axis=1))
+
+
+class SightedBot:
+    """The bot where `ob` would not do: it reads the matches, and can press keys."""
+
+    __name__ = "Bot"
+
+    def __init__(
+        self, bot: Bot, read_numbers: Callable[[], Array], teams: tuple[int, ...], actions: str
+    ) -> None:
+        self._bot, self._read_numbers, self._teams = bot, read_numbers, np.array(teams)
+        presses = press_table("move_kick", bot.is_compact)
+        self._keys = {"presses": presses, "keys": presses & ~AFRESH}.get(actions)
+        self._can_press_afresh = actions != "keys"
+
+    def __call__(self, ob: Tree, _first: Array | None = None, slots: Array | None = None) -> Array:
+        numbers, rows = self._read_numbers(), len(next(leaves(ob))[1])
+        if slots is None and rows != len(numbers):
+            raise ValueError(f"this bot needs all {len(numbers)} rows, or their slots, not {rows}")
+        slots = np.arange(rows) if slots is None else slots
+        actions = self._bot(numbers[slots], None, slots)
+        if self._keys is None:
+            return actions
+        if not self._can_press_afresh:  # a key that has kicked must be let go to kick again
+            actions = np.where(self._bot.has_kicked(numbers[slots]), actions % _KICK, actions)
+        return np.asarray(self._keys[self._teams[slots % len(self._teams)], actions])
 
 
 @kernel

@@ -16,17 +16,19 @@ from gym3x.core.seeding import seed_or_random, world_seeds
 from gym3x.core.slots import NO_SLOTS, slots_of
 from gym3x.games.haxball import saving, settings
 from gym3x.games.haxball.actions import ACTION_SETS, action_for_keys, press_table
-from gym3x.games.haxball.bot import Bot
+from gym3x.games.haxball.bot import Bot, SightedBot
+from gym3x.games.haxball.guide import as_stadium, guide_to
 from gym3x.games.haxball.kernel import layout, step
 from gym3x.games.haxball.kernel.allocation import new_game
 from gym3x.games.haxball.kernel.pitch import plan_pitch
-from gym3x.games.haxball.picture import Painter
+from gym3x.games.haxball.picture import Painter, scenes_of
 from gym3x.games.haxball.snapshot import Snapshot, motion, take_snapshot
 from gym3x.games.haxball.stadiums.hbs import load_stadium
 from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
+from gym3x.kit.board import OBSERVE
 from gym3x.kit.env import GameEnv
-from gym3x.kit.lanes import LANES, as_lane_sets, by_world, mark_restarts
+from gym3x.kit.lanes import as_lane_sets, by_world, mark_restarts
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, discrete_scalar
 from gym3x.types_np import Array
@@ -126,7 +128,7 @@ class HaxballEnv(GameEnv):
         blue = whole_number("blue", blue, 0, MOST_A_SIDE)
         self.group_size, self.teams = red + blue, (RED,) * red + (BLUE,) * blue
         self.matches = settings.count_matches(num, red, blue)
-        self.stadium = load_stadium(stadium)
+        self.stadium = load_stadium(as_stadium(stadium))
         if "stadium" in self._arguments[1]:  # a copy must not depend on the file
             self._arguments[1]["stadium"] = self.stadium
         self._plan = plan_pitch(self.stadium, red, blue)
@@ -164,6 +166,7 @@ class HaxballEnv(GameEnv):
         self._view = view = View(self.matches, red, blue, *kind, function)
         self.ob_names, self.state_names = () if function else view.names, view.state_names
         """What each number of an observation, and of a state, is."""
+        self.guide = guide_to(self.stadium, red, blue, self.ob_names, self.state_names, actions)
 
         self.num = self.matches * self.group_size
         self._game = game = new_game(
@@ -303,12 +306,14 @@ class HaxballEnv(GameEnv):
     def render(self, slot: int = 0) -> Array:
         """The slot's match. With one-goal episodes, the scoreboard counts those won."""
         world, player = divmod(whole_number("slot", slot, 0, self.num - 1), self.group_size)
-        block, lane = divmod(world, LANES)
+        return self.draw_scene(self.get_scenes(np.array([world]))[0], player)
+
+    def get_scenes(self, worlds: Array, final: bool = False) -> Array:
         with self._lock:
-            match = take_snapshot(self._game, blocks=np.s_[block : block + 1]).take([lane])
-            wins = self._game.endings["wins"][world].copy()
-        score = match.score[0] if self._game.rules["is_full_match"][0] else wins
-        return self._painter.picture(match, self.teams, player, score)
+            return scenes_of(self._game, worlds, final)
+
+    def draw_scene(self, scene: Any, agent: int) -> Array:
+        return self._painter.picture(scene, self.teams, agent)
 
     @functools.cached_property
     def _painter(self) -> Painter:
@@ -319,29 +324,29 @@ class HaxballEnv(GameEnv):
         teams = [self.teams[slot % self.group_size] for slot in range(len(keys_list))]
         return [np.array([action_for_keys(k, self.presses[t])]) for k, t in zip(keys_list, teams)]
 
-    def bot(self, seed: int | Literal["env"] | None = "env") -> Bot:
+    def bot(self, seed: int | Literal["env"] | None = "env") -> Bot | SightedBot:
         """The scripted player, as a policy for any rows of this env's observations.
 
         It wobbles a little, by the env's seed or by its own. The same observation always gets the
         same action, or each world's own where it is told the `slots`. With None it varies.
+        If the observations are not numbers of its own, or the actions are keys, it looks at the
+        matches themselves, and needs the `slots` of any rows but all.
         """
-        if self._actions not in ("move_kick", "simple") or not self.ob_names:
-            raise ValueError(
-                'the bot needs "full" or "compact" observations and "move_kick" or "simple" actions'
-            )
-        can_move_and_kick = self._actions == "move_kick"
         if seed == "env":
             seeds = self._seeds
         else:
             seeds = None if seed is None else world_seeds(whole_number("seed", seed), np.arange(1))
-        return Bot(
-            self.stadium,
-            self.position_scale,
-            self.ob_names,
-            can_move_and_kick,
-            seeds,
-            self.group_size,
-        )
+        facts = self.stadium, self.position_scale, self._view.names, self._actions != "simple"
+        bot = Bot(*facts, seeds, self.group_size)
+        if self.ob_names and self._actions in ("move_kick", "simple"):
+            return bot
+        return SightedBot(bot, self._read_numbers, self.teams, self._actions)
+
+    def _read_numbers(self) -> Array:
+        """Every slot's numbers from the kernel, whatever the env shows instead."""
+        with self._lock:
+            self._crew.run(OBSERVE, out := self._new_output())
+        return out.reshape(-1)[: self.num * len(self._view.names)].reshape(self.num, -1)
 
 
 def _describe(slots: Array, details: Array, outcomes: Array) -> Columns:

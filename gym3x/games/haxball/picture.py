@@ -3,15 +3,18 @@
 import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from gym3x.games.haxball.kernel.layout import MatchArrays
 from gym3x.games.haxball.kernel.obstacles import STRAIGHT, segment_geometry
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.settings import TICKS_A_SECOND
-from gym3x.games.haxball.snapshot import Snapshot
+from gym3x.games.haxball.snapshot import Snapshot, take_snapshot
 from gym3x.games.haxball.stadiums.stadium import Background, Disc, Point, Segment, Stadium
 from gym3x.kit.drawing import SHAPE, Color, Sketch, paint_batch, plain, write
+from gym3x.kit.lanes import LANES
 from gym3x.system.buffers import OutputArrays
 from gym3x.types_np import Array
 
@@ -20,6 +23,26 @@ SELF_COLOR = (255, 224, 64)
 _INK, _WHITE, _BAR = (16, 20, 24), (255, 255, 255), (26, 32, 40)
 _WIDEST, _TALLEST, _BAR_HEIGHT = 840, 600, 40  # pixels
 _LINE, _RIM, _STRIPE = 3.0, 2.0, 46.0  # in the stadium's units
+
+
+def scenes_of(game: MatchArrays, worlds: Array, final: bool) -> Array:
+    """`Env.get_scenes`. Trajectories store these records, so their fields must stay."""
+    start, stop = worlds.min() // LANES, worlds.max() // LANES + 1
+    matches = take_snapshot(game, final, np.s_[start:stop]).take(worlds - start * LANES)
+    motion = np.concatenate([matches.discs[:, :1], matches.props, matches.discs[:, 1:]], axis=1)
+    fields = [
+        ("places", "<f4", (motion.shape[1], 2)),
+        ("kicking", "?", matches.kicking.shape[1:]),
+        ("score", "<i4", (2,)),
+        ("clock", "<i4"),
+    ]
+    scenes = np.empty(len(worlds), fields)
+    with np.errstate(over="ignore"):  # a disc may have flown off to infinity
+        scenes["places"] = motion[..., :2]
+    scenes["kicking"], scenes["clock"] = matches.kicking, matches.clock
+    is_full_match = game.rules["is_full_match"][0]
+    scenes["score"] = matches.score if is_full_match else game.endings["wins"][worlds]
+    return scenes
 
 
 class Painter:
@@ -46,11 +69,10 @@ class Painter:
                 _draw_disc(sketch, disc.pos, disc, disc.color)
         self.ground = sketch.painted_on(plain(height, width, stadium.background.color or _INK))
 
-    def picture(self, match: Snapshot, teams: Sequence[int], player: int, score: Array) -> Array:
-        """The first match of a snapshot under a scoreboard, with a halo round one player."""
+    def picture(self, scene: Any, teams: Sequence[int], player: int) -> Array:
+        """One record of `scenes_of` under a scoreboard, with a halo round one player."""
         sketch, discs = self.new_sketch(), self._plan.discs
-        motion = np.concatenate([match.discs[0, :1], match.props[0], match.discs[0, 1:]])
-        places = dict(zip(self._plan.movers, map(tuple, motion[:, :2].tolist())))
+        places = dict(zip(self._plan.movers, map(tuple, scene["places"].tolist())))
         for joint in self._stadium.joints:
             if joint.color:
                 sketch.line([places[joint.d0], places[joint.d1]], _RIM, joint.color)
@@ -60,8 +82,8 @@ class Painter:
         for number, team in enumerate(teams):
             place, disc = places[first_player + number], discs[first_player + number]
             if number == player:
-                sketch.disc(place, disc.radius + 9, (*_WHITE, 0.3), _LINE)
-            is_kicking = match.kicking[0, number]
+                sketch.disc(place, disc.radius + 9, (*SELF_COLOR, 0.85), _LINE)
+            is_kicking = scene["kicking"][number]
             _draw_disc(sketch, place, disc, TEAM_COLORS[team], _WHITE if is_kicking else _INK)
         pitch = sketch.painted_on(self.ground)
         size = sketch.scale * self._stadium.player.radius
@@ -69,7 +91,8 @@ class Painter:
             x, y = sketch.pixel(places[first_player + number])
             if size >= 7 and math.isfinite(x + y):
                 write(pitch, str(number - teams.index(team) + 1), (x, y), 1.1 * size, _WHITE)
-        return np.concatenate([_scoreboard(pitch.shape[1], score, int(match.clock[0])), pitch])
+        scoreboard = _scoreboard(pitch.shape[1], scene["score"], int(scene["clock"]))
+        return np.concatenate([scoreboard, pitch])
 
 
 class PlayerViews:

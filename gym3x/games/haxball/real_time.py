@@ -31,10 +31,13 @@ def in_real_time(
     def paced(ob: Tree, first: Array) -> Array:
         nonlocal keys, ticks_left
         if ticks_left == 0 or first.any():
-            keys, ticks_left = trained_on.presses[teams, check_action(player(ob, first))], ticks
+            trained_on.set_state(played.get_state())  # for a bot that looks at the match itself
+            actions = check_action(player(ob, first, slots))
+            keys, ticks_left = trained_on.presses[teams, actions], ticks
         else:
             keys = keys & ~AFRESH
         ticks_left -= 1
         return keys
 
-    return HaxballEnv(**{**options, **changes}), paced
+    played = HaxballEnv(**{**options, **changes})
+    return played, paced

@@ -11,6 +11,7 @@ from gym3x.core.actions import action_checker
 from gym3x.core.checkpoints import Part
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
+from gym3x.core.guide import Guide
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
 from gym3x.core.slots import chosen_slots
@@ -56,6 +57,9 @@ class IdentityEnv(Env):
                 f"delay_steps={delay_steps} can never pay within episode_len={episode_len}: "
                 f"make episode_len at least {self.delay_steps + 1}"
             )
+        steps = f" from {self.delay_steps} step{'s' * (self.delay_steps > 1)} before"
+        goal = f"Repeat the observation{steps * bool(self.delay_steps)}."
+        self.guide = Guide(name="identity", goal=goal, reward_delay=self.delay_steps)
         self._leaves: list[_Leaf] = []
         self._tree = multimap(self._add_leaf, self.ob_space)
         if not self._leaves:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
+from gym3x.core.guide import Guide
 from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.core.seeding import random_bits, seed_or_random, stream_keys
 from gym3x.core.slots import chosen_slots
@@ -86,6 +87,12 @@ class ProbeEnv(Env):
         if self.num % self.group_size:
             raise ValueError(f"num must be even for the two agents of {name}, not {num}")
         self._check_action = action_checker(self.ac_space, self.num)
+        self.guide = Guide(
+            name=f"probe/{name}",
+            goal=" ".join((inspect.getdoc(PROBES[name]) or "").split()),
+            ob_names={"ob" if tables.has_mask else "": tables.symbols},
+            reward_delay=self.probe.delay,
+        )
 
         self._state, self._move = np.zeros((2, self.num), np.int64)
         self._keys, self._draws = np.zeros((2, self.num), np.uint64)
@@ -202,7 +209,7 @@ class _Tables:
 
     def __init__(self, probe: Probe, observations: str) -> None:
         states, nodes = list(probe.nodes), list(probe.nodes.values())
-        symbols = list(dict.fromkeys([*(node.shows for node in nodes), BLANK]))
+        self.symbols = symbols = list(dict.fromkeys([*(node.shows for node in nodes), BLANK]))
 
         def table(entry: Callable[[Node, Move], Any]) -> Array:
             return np.array([[entry(node, move) for move in node.moves] for node in nodes])

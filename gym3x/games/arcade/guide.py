@@ -1,0 +1,29 @@
+"""The arcade's words for the viewer."""
+
+import re
+from collections.abc import Sequence
+
+from gym3x.core.guide import Guide
+from gym3x.games.arcade.game import Game
+from gym3x.procgen_interface import COMBOS
+
+_GRID_GAMES = ("leaper", "maze", "miner")
+_ACTIONS = tuple(
+    " ".join(key.lower() if key[1:] else f"key {key}" for key in keys[::-1]) or "nothing"
+    for keys in COMBOS
+)
+
+
+def guide_to(games: Sequence[Game]) -> Guide:
+    """Games that share a batch share no goal and no controls."""
+    game, is_alone = games[0], len(set(games)) == 1
+    letters = re.findall(r"\b[DAWSQE]\b", game.controls) if game.controls else "DAWSQE"
+    return Guide(
+        name="arcade/" + ",".join(game.name for game in games),
+        goal=f"{game.goal} {game.rewards}".strip() * is_alone,
+        controls=game.controls * is_alone,
+        buttons=dict.fromkeys(["LEFT", "RIGHT", "UP", "DOWN", *letters], ""),
+        moves_by_cells=game.name in _GRID_GAMES,
+        action_names={"": _ACTIONS},
+        won_key="prev_level_complete",
+    )
