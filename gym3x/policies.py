@@ -6,21 +6,27 @@
 | `policy(ob, first)` | The same slots at every step, so that it may keep a row of memory for each |
 | `policy(ob, first, slots)` | Any rows, with the slot that each belongs to |
 
-It returns a batch of actions, or `(actions, values)`.
+It returns a batch of actions, or `(actions, values)`. For the viewer, `values` may be a dict of
+named numbers, such as `{"value": ..., "probabilities": ...}`.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from gym3x import types_np
-from gym3x.core.seeding import seed_or_random
+from gym3x.core.asking import ask_games
+from gym3x.core.env import Env
+from gym3x.core.options import describe_unknown
+from gym3x.core.seeding import keys_of, seed_or_random
+from gym3x.system.functions import find_func
 from gym3x.types import Tree, ValType, leaves
 from gym3x.types_np import Array
 
 Policy = Callable[..., Any]
+POLICY_NAMES = "random, bot, package.module:function or file.py:function"
 _ROLES = ("first", "slots")
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -59,6 +65,14 @@ class Player:
         result = self.answer(ob, first, slots)
         return result[0] if isinstance(result, tuple) else result
 
+    def explain(self, ob: Tree, first: Array) -> tuple[Tree, Mapping[str, Any]]:
+        """The actions, and by name whatever else the policy returns."""
+        result = self.answer(ob, first)
+        actions, notes, *_ = (*result, None) if isinstance(result, tuple) else (result, None)
+        if isinstance(notes, Mapping):
+            return actions, notes
+        return actions, {} if notes is None else {"value": notes}
+
     def answer(self, ob: Tree, first: Array, slots: Array | None = None) -> Any:
         """All that the policy returns, values too."""
         given = {"first": first, "slots": np.arange(len(first)) if slots is None else slots}
@@ -79,3 +93,59 @@ def random_policy(ac_space: ValType, seed: int | None = None) -> Policy:
         return actions
 
     return random
+
+
+class NoBotError(ValueError):
+    """No scripted player fits this env."""
+
+
+def bot_of(env: Env) -> Policy:
+    """The game's own bot. Inside wrappers it looks at the game, not at what they show."""
+    if _has_bot(env):
+        return env.bot()
+    for _, space in ask_games(env, np.arange(env.num), _bots_space):
+        if space is None:
+            raise NoBotError(f"{env!r} has no bot of its own")
+        if space != env.ac_space:
+            raise NoBotError(f"the bot's actions are {space}, but {env!r} takes {env.ac_space}")
+
+    def bot(ob: Tree, first: Array, slots: Array) -> Tree:
+        return types_np.concat([actions for _, actions in ask_games(env, slots, _bots_actions)])
+
+    return bot
+
+
+def _has_bot(env: Env) -> bool:
+    return type(env).bot is not Env.bot
+
+
+def _bots_space(game: Env, slots: Array) -> ValType | None:
+    return game.ac_space if _has_bot(game) else None
+
+
+def _bots_actions(game: Env, slots: Array) -> Tree:
+    _, ob, first = game.observe()
+    return Player(game.bot())(types_np.take(ob, slots), first[slots], slots)
+
+
+def own_policy(policy: str | Policy) -> Policy | None:
+    """The function that is given or named, or None for "random" and "bot", which need an env."""
+    if not isinstance(policy, str):
+        return policy
+    if policy in ("random", "bot"):
+        return None
+    if ":" not in policy:
+        raise ValueError(describe_unknown("policy", policy, POLICY_NAMES.split(", ")))
+    return find_func(policy)
+
+
+def policy_for(env: Env, policy: str | Policy, purpose: int = 0) -> Policy:
+    """A function as it is, or the one that a name means.
+
+    Random actions follow the env's seed, and differ for each `purpose`.
+    """
+    if (own := own_policy(policy)) is not None:
+        return own
+    if policy == "bot":
+        return bot_of(env)
+    return random_policy(env.ac_space, int(keys_of(env.get_seeds()[:1], purpose)[0]))

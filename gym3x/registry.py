@@ -99,6 +99,9 @@ def make(
     `start_timeout`, `start_serially` and `respawn` are `PoolEnv`'s. `wrap` is a function that
     puts wrappers around an env, inside the workers if there are any.
 
+    In a game with teams, `opponent=` plays the other side, as in `OpponentWrapper`, and `num`
+    counts the learner's slots. It is "bot", "random", a policy or its path, or an `OpponentPool`.
+
     >>> make("identity", 4, seed=0, episode_len=10)
     IdentityEnv(num=4)
     """
@@ -111,12 +114,18 @@ def make(
         return _make_in_workers(name, num, seed, options)
     if entry in FAMILIES.values():
         maker = functools.partial(maker, name.partition("/")[2])
+    known = inspect.signature(maker).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
+    if "opponent" in options and "opponent" not in known and not takes_any:
+        from gym3x.selfplay.opponent import against
+
+        opponent = options.pop("opponent")
+        return against(functools.partial(make, name, seed=seed, **options), num, opponent)
     if num is not None:
         options["num"] = num
     if seed is not None or entry.path != name:
         options["seed"] = seed
-    known = inspect.signature(maker).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+    if not takes_any:
         for option in options:
             if option not in known:
                 raise UnknownOptionError(describe_unknown(f"{name} option", option, known))

@@ -2,7 +2,8 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,14 @@ from gym3x import types_np
 from gym3x.core.actions import action_checker
 from gym3x.core.checkpoints import Progress
 from gym3x.core.endings import Endings
-from gym3x.core.env import Question, Step
+from gym3x.core.env import Env, Question, Step
 from gym3x.core.infos import ON_SHOW, Columns, columns_at, overlaid, rows_of, select
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import as_uniform, keys_of, random_bits, world_seeds
 from gym3x.core.slots import chosen_slots, mask_of, slots_of, worlds_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.core.wrapper import own_seeds
-from gym3x.policies import Player, Policy
+from gym3x.policies import Player, Policy, policy_for
 from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
 from gym3x.selfplay.pool import OpponentPool
 from gym3x.types import Tree
@@ -35,7 +36,8 @@ class OpponentWrapper(StatefulWrapper):
     An ending's info has the `opponent`'s name and the learner's `team`.
 
     Args:
-        opponent: a policy, or an `OpponentPool`. It plays every other agent.
+        opponent: a policy, its name ("bot", "random" or a path), or an `OpponentPool`. It plays
+            every other agent.
         team: the learner's. None swaps sides at random, if the teams are the same size.
         seed: for those draws. By default they follow the env's seed.
 
@@ -52,7 +54,7 @@ class OpponentWrapper(StatefulWrapper):
     def __init__(
         self,
         env: Any,
-        opponent: Policy | OpponentPool,
+        opponent: Policy | str | OpponentPool,
         team: int | None = None,
         seed: int | None = None,
     ) -> None:
@@ -63,9 +65,10 @@ class OpponentWrapper(StatefulWrapper):
         self._team = None if team is None else whole_number("team", team, 0, len(seats) - 1)
         self._sides = np.arange(len(seats)) if team is None else np.array([team])
         self._seats = np.array([seats[side] for side in self._sides])
-        self.pool = (
-            opponent if isinstance(opponent, OpponentPool) else OpponentPool(bots=[opponent])
-        )
+        if not isinstance(opponent, OpponentPool):
+            name = opponent if isinstance(opponent, str) else ""
+            opponent = OpponentPool(bots={name: policy_for(inner, opponent, _PURPOSE)})
+        self.pool = opponent
         self._worlds = np.arange(inner.num // inner.group_size)
         self.group_size = self._seats.shape[1]
         self.num, self.teams = len(self._worlds) * self.group_size, (0,) * self.group_size
@@ -229,3 +232,28 @@ class OpponentWrapper(StatefulWrapper):
         named = {name: widened(values) for name, values in kwargs.items()}
         result = super()._call_inside(method, *map(widened, args), **named)
         return result and [result[slot] for slot in self._slots.ravel().tolist()]
+
+
+def against(
+    make_game: Callable[[int | None], Env],
+    num: int | None,
+    opponent: Policy | str | OpponentPool | None,
+) -> Env:
+    """`make`'s env with `num` slots for a learner, who has the first team if their sizes differ."""
+    if opponent is None:
+        return make_game(num)
+    with ExitStack() as on_failure:
+        game = on_failure.enter_context(make_game(None))
+        sizes = [len(seats) for seats in team_seats(game)]
+        if num is not None:
+            worlds, spare = divmod(whole_number("num", num, least=1), sizes[0])
+            if spare:
+                raise ValueError(
+                    f"with an opponent, num counts the learner's slots, so it must be a multiple "
+                    f"of {sizes[0]}, not {num}"
+                )
+            game.close()
+            game = on_failure.enter_context(make_game(worlds * game.group_size))
+        env = OpponentWrapper(game, opponent, None if len(set(sizes)) == 1 else 0)
+        on_failure.pop_all()
+    return env

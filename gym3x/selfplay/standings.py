@@ -1,5 +1,6 @@
 """A tournament's results and ratings."""
 
+import html
 import json
 import math
 import os
@@ -30,7 +31,7 @@ def require_scipy() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """`print` shows the table."""
+    """`print` shows the table, as does a notebook."""
 
     names: tuple[str, ...]
     wins: Array
@@ -74,18 +75,40 @@ class Standings:
         with np.errstate(invalid="ignore"):
             return np.asarray((self.wins + self.draws / 2) / (self.wins + self.wins.T + self.draws))
 
-    def __str__(self) -> str:
-        order = np.argsort(-self.ratings, kind="stable")
-        width = max(len("policy"), *map(len, self.names))
-        ranks = "".join(f"{rank:>6}" for rank in range(1, len(order) + 1))
-        lines = [f"{'':3} {'policy':{width}}  rating ± 95% {ranks}"]
-        for rank, a in enumerate(order, 1):
-            rates = "".join(
-                f"{'-':>6}" if a == b else f"{self.win_rates[a, b]:6.0%}" for b in order
+    def _rows(self) -> list[tuple[int, str, float, float, list[str]]]:
+        """Best first: the rank, name, rating, 95% margin, and win rate against each rank."""
+        order, rates = np.argsort(-self.ratings, kind="stable"), self.win_rates
+        return [
+            (
+                rank,
+                self.names[a],
+                self.ratings[a],
+                1.96 * self.deviations[a],
+                ["-" if a == b else f"{rates[a, b]:.0%}" for b in order],
             )
-            rating = f"{self.ratings[a]:6.0f} ± {1.96 * self.deviations[a]:<4.0f}"
-            lines.append(f"{rank:3} {self.names[a]:{width}}  {rating}{rates}")
+            for rank, a in enumerate(order, 1)
+        ]
+
+    def __str__(self) -> str:
+        width = max(len("policy"), *map(len, self.names))
+        ranks = "".join(f"{rank:>6}" for rank in range(1, len(self.names) + 1))
+        lines = [f"{'':3} {'policy':{width}}  rating ± 95% {ranks}"]
+        for rank, name, rating, margin, rates in self._rows():
+            against = "".join(f"{rate:>6}" for rate in rates)
+            lines.append(f"{rank:3} {name:{width}}  {rating:6.0f} ± {margin:<4.0f}{against}")
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, *cells: object) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(str(c))}</{tag}>' for c in cells)}</tr>"
+
+        rows = self._rows()
+        head = row("th", "", "policy", "rating", "± 95%", *(f"against {r[1]}" for r in rows))
+        body = "".join(
+            row("td", rank, name, f"{rating:.0f}", f"{margin:.0f}", *rates)
+            for rank, name, rating, margin, rates in rows
+        )
+        return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
     def to_json(self) -> str:
         arrays = {name: getattr(self, name).tolist() for name in _ARRAYS}
