@@ -9,6 +9,7 @@ from gym3x.checkpoints import load_checkpoint, save_checkpoint
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env
+from gym3x.core.guide import Guide
 from gym3x.core.seeding import world_seed
 from gym3x.core.slots import chosen_slots
 from gym3x.core.wrapper import Wrapper, unwrap
@@ -57,6 +58,7 @@ __all__ = [
     "FlattenObservationWrapper",
     "FrameStackWrapper",
     "GrayscaleWrapper",
+    "Guide",
     "NormalizeObservationWrapper",
     "NormalizeRewardWrapper",
     "ObservationWrapper",
@@ -102,6 +104,8 @@ _LAZY = {
     "TrajectoryRecorderWrapper": "viewing.recording.trajectory_recorder",
     "VideoRecorderWrapper": "viewing.recording.video_recorder",
     "ViewerWrapper": "viewing.viewer",
+    "Page": "viewing.page.document",
+    "record_page": "pages",
     "load_trajectory": "viewing.recording.trajectory_files",
     "FromBaselinesVecEnv": "adapters.baselines",
     "FromGymEnv": "adapters.gym.from_gym",

@@ -57,9 +57,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
 WATCHER = """
 import sys; from websockets.sync.client import connect
 with connect("ws" + sys.argv[1][4:], max_size=None, proxy=None) as page:
-    page.send("ready")
     for message in page:
-        isinstance(message, bytes) and page.send("ready")
+        page.send("got")
 """
 
 

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gym3x.adapters.base.attributes import get_attribute, has_attribute, set_attribute
 from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver, warn_of_options
 from gym3x.adapters.base.flat_actions import FlatActions
-from gym3x.adapters.base.pictures import checked_render_mode, pictures
+from gym3x.adapters.base.pictures import checked_render_mode, pictures, render_metadata, tiles
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box, to_gym_space
 from gym3x.core.infos import Column, Infos, as_infos
 from gym3x.core.options import finite_number, whole_number
@@ -21,6 +21,7 @@ from gym3x.types_np import Array
 
 with needs_extra("sb3"):
     from stable_baselines3.common.vec_env import VecEnv
+    from stable_baselines3.common.vec_env.base_vec_env import tile_images
 
 Indices = int | Iterable[int] | None
 DEFAULT_ACTION_BOUND = 10.0
@@ -56,6 +57,7 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         self._is_dict = isinstance(inner.ob_space, DictType)
         ob_space = spaces.Dict(list(parts.items())) if self._is_dict else parts[""]
         super().__init__(inner.num, ob_space, action_space)
+        self.metadata = render_metadata(inner)
         self._every_slot = np.arange(inner.num)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
@@ -104,6 +106,12 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
 
     def get_images(self) -> list[Array]:
         return pictures(self._driver.env)
+
+    def render(self, mode: str | None = None) -> Any:
+        """The first 16 worlds, tiled. `get_images` has every slot at full size."""
+        if self.render_mode and mode in (None, self.render_mode):
+            return tile_images(tiles(self._driver.env))
+        return super().render(mode)
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
         """For each chosen slot, from the outermost layer that has it, in workers too."""

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+import gym3x
 from gym3x.cli.arguments import TAKES_ENV_OPTIONS, plain_errors
 from gym3x.cli.bench_command import bench
 from gym3x.cli.check_command import check
+from gym3x.cli.tournament_command import tournament
 from gym3x.cli.watch_commands import play, record, view
 from gym3x.core.options import one_of
 from gym3x.registry import ANY_FUNCTION, ENTRIES, FAMILIES, default_options
@@ -19,6 +21,21 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"gym3x {gym3x.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command("list")
@@ -40,5 +57,5 @@ def list_envs(only: Annotated[str, typer.Argument(help="Such as haxball or arcad
 
 
 app.command()(check)
-for command in (bench, view, play, record):
+for command in (bench, view, play, record, tournament):
     app.command(context_settings=TAKES_ENV_OPTIONS)(command)

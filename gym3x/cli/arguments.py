@@ -13,7 +13,7 @@ from rich.progress import Progress
 
 from gym3x.registry import ANY_FUNCTION
 from gym3x.runners.failures import SubprocError
-from gym3x.viewing.displays.display import NoWindowError
+from gym3x.viewing.displays.errors import NoWindowError
 
 TAKES_ENV_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 Name = Annotated[str, typer.Argument(help=f"A name from `gym3x list`, {ANY_FUNCTION}.")]

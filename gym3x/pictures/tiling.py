@@ -8,6 +8,8 @@ import numpy as np
 from gym3x.core.options import whole_number
 from gym3x.types_np import Array
 
+_WIDEST_SHEET = 1280  # pixels
+
 
 def tile_images(images: Sequence[Array] | Array, columns: int | None = None, gap: int = 0) -> Array:
     """Lay equal (H, W, C) pictures out row by row, in a near-square grid unless `columns` says.
@@ -29,3 +31,20 @@ def tile_images(images: Sequence[Array] | Array, columns: int | None = None, gap
         row, column = divmod(index, columns)
         sheet[row * down :][:height, column * across :][:, :width] = image
     return sheet
+
+
+def shrunk_for_sheet(picture: Array, count: int) -> Array:
+    """Small enough, by a whole factor, for a near-square grid of `count` to fit on a screen."""
+    from PIL import Image
+
+    factor = math.ceil(math.ceil(math.sqrt(count)) * picture.shape[1] / _WIDEST_SHEET)
+    return (
+        np.asarray(Image.fromarray(picture).reduce(factor)) if min(count, factor) > 1 else picture
+    )
+
+
+def sheet_of(pictures: Sequence[Array]) -> Array:
+    """One picture as it is, or several as a grid that fits on a screen."""
+    if len(pictures) == 1:
+        return pictures[0]
+    return tile_images([shrunk_for_sheet(picture, len(pictures)) for picture in pictures], gap=2)

@@ -1,40 +1,35 @@
-"""A picture for an env that has none: its numbers as bars."""
+"""A picture for an env that has none: one step's numbers as bars."""
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from gym3x.pictures.colors import ACCENT, BACKDROP, DIM, PANEL, TEXT
 from gym3x.pictures.fonts import font
-from gym3x.types import Tree, ValType, leaves
+from gym3x.types import Tree, leaves
 from gym3x.types_np import Array
-from gym3x.viewing.displays.screen import ACCENT, BACKDROP, DIM, PANEL, TEXT
 
 _WIDTH, _ROW, _MARGIN = 640, 128, 16
 _MOST_TENSORS, _MOST_BARS, _MOST_LABELS = 4, 96, 12
 _COLORS = {"observation": (98, 160, 234), "action": (240, 180, 80), "reward": ACCENT}
-_WIDEST_BOUND = 100.0  # beyond it, a bound says nothing of the usual values
 
 
 class Bars:
-    """Each tensor's scale covers its bounds if they are narrow, and all the values seen so far."""
+    """Each tensor's scale covers 0 to 1, and all the values seen so far."""
 
-    def __init__(self, ob_space: ValType, ac_space: ValType) -> None:
-        self._spaces = {"observation": ob_space, "action": ac_space}
-        self._ranges: dict[str, tuple[float, float]] = {"reward": (0.0, 0.0)}
-        for kind, space in self._spaces.items():
-            for path, tensor in list(leaves(space))[:_MOST_TENSORS]:
-                high = float(np.max(tensor.eltype.high))
-                is_choice = np.min(tensor.eltype.low) == 0 and high <= _WIDEST_BOUND
-                self._ranges[kind + path] = 0.0, high if is_choice else 0.0
+    def __init__(self) -> None:
+        self._ranges: dict[str, tuple[float, float]] = {}
 
-    def picture(self, slot: int, rew: Array, ob: Tree, ac: Tree) -> Array:
-        """Of one slot of these batches. `ac` is None before the first action."""
-        batches = {"reward": rew, **dict(leaves(ob, "observation")), **dict(leaves(ac, "action"))}
-        names = sorted(self._ranges, key=lambda name: name == "reward")
-        sheet = Image.new("RGB", (_WIDTH, _ROW * len(names) + _MARGIN), BACKDROP)
+    def picture(self, ob: Tree, action: Tree, reward: float | None) -> Array:
+        """One slot's observation, the action that answered it, and the reward that followed."""
+        rows = [
+            *list(leaves(ob, "observation"))[:_MOST_TENSORS],
+            *list(leaves(action, "action"))[:_MOST_TENSORS],
+            ("reward", reward),
+        ]
+        sheet = Image.new("RGB", (_WIDTH, _ROW * len(rows) + _MARGIN), BACKDROP)
         draw = ImageDraw.Draw(sheet)
-        for row, name in enumerate(names):
-            batch = batches.get(name)
-            values = np.ravel([] if batch is None else batch[slot]).astype(float)
+        for row, (name, value) in enumerate(rows):
+            values = np.ravel([] if value is None else value).astype(float)
             self._draw_row(draw, name, values, _MARGIN + row * _ROW)
         return np.asarray(sheet)
 
@@ -42,7 +37,7 @@ class Bars:
         title = name if len(values) <= _MOST_BARS else f"{name} ({_MOST_BARS} of {len(values):,})"
         values = values[:_MOST_BARS]
         heights = np.nan_to_num(values, posinf=0, neginf=0)
-        low, high = self._ranges[name]
+        low, high = self._ranges.get(name, (0.0, 1.0))
         low, high = self._ranges[name] = heights.min(initial=low), heights.max(initial=high)
         right = _WIDTH - _MARGIN
         draw.rounded_rectangle((_MARGIN, top, right, top + _ROW - 12), 8, PANEL)

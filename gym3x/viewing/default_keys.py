@@ -1,12 +1,14 @@
 """Keys for an env that has no `keys_to_act` of its own."""
 
+import dataclasses
 import string
 from collections.abc import Collection
 
 import numpy as np
 
 from gym3x import types_np
-from gym3x.types import Real, TensorType, Tree, ValType, multimap
+from gym3x.core.guide import Guide
+from gym3x.types import Real, TensorType, Tree, ValType, leaves, multimap
 from gym3x.types_np import Array
 
 _CHOICES = string.digits + string.ascii_uppercase[:14]  # O and P are the viewer's
@@ -42,3 +44,22 @@ def default_action(space: ValType, keys: Collection[str]) -> Tree:
 
     action = multimap(fill, space)
     return action if meant else None
+
+
+def with_default_keys(guide: Guide, space: ValType) -> Guide:
+    """The guide, with controls and buttons that say what `default_action` does."""
+    buttons: dict[str, str] = {}
+    controls = {}
+    for _, tensor in leaves(space):
+        if isinstance(tensor.eltype, Real):
+            axes = _AXES[: tensor.size]
+            buttons |= {key: "" for pair in axes for key in pair}
+            pairs = ", ".join(f"{down}/{up}".title() for down, up in axes)
+            controls["reals"] = f"{pairs}: push the action's numbers down and up."
+        else:
+            keys = _CHOICES[: int(np.max(tensor.eltype.high)) - int(np.min(tensor.eltype.low)) + 1]
+            buttons |= dict.fromkeys(keys, "") | dict(zip(keys, guide.action_names.get("", ())))
+            controls["choices"] = (
+                f"{keys[0]} to {keys[-1]} choose an action. Left is the first, and right the last."
+            )
+    return dataclasses.replace(guide, controls=" ".join(controls.values()), buttons=buttons)

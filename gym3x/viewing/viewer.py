@@ -4,33 +4,46 @@ import math
 from time import perf_counter, sleep
 from typing import Any, NoReturn
 
+import numpy as np
+
+from gym3x.core.asking import pace_of
 from gym3x.core.checkpoints import Progress
-from gym3x.core.options import whole_number
+from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.types import Tree
 from gym3x.types_np import Array
-from gym3x.viewing.camera import DEFAULT_GRID, Camera, count_tiles
-from gym3x.viewing.displays.display import open_display
-from gym3x.viewing.stage import FRAME_SECONDS, Stage, Tally, checked_tps, describe_info
+from gym3x.viewing.camera import Camera, count_tiles
+from gym3x.viewing.displays.display import Display
+from gym3x.viewing.displays.opening import open_display
+from gym3x.viewing.model.film import Film
+from gym3x.viewing.model.show import DEFAULT_GRID, LINGER_SECONDS, Show
+from gym3x.viewing.model.tally import count
+from gym3x.viewing.model.words import guide_for
+from gym3x.viewing.page.document import Page, framed, saved_page
 
-_KEYS = "P pause   S step   F fast   -/+ speed   G grid   arrows slot   O overlay   F2 screenshot"
 _POLL_SECONDS = 0.02
-_FAST_FRAME_SECONDS, _FAST_DRAWING_SHARE = 0.1, 0.02
+_BRIEFEST_STEP = 1 / 120  # at a quicker pace, only some steps are kept
+# Then: the least seconds between two that are kept, and the most of the loop's time they may take.
+_QUICK_SAMPLING, _FAST_SAMPLING = (1 / 60, 0.5), (0.1, 0.01)
 
 
 class ViewerWrapper(StatefulWrapper):
-    """Shows one slot, or a grid, after each `act`, and holds the loop to `tps` steps a second.
+    """Shows each step of one slot, or of a grid, and holds the loop to `tps` steps a second.
 
-    Once the viewer is closed, or while no browser shows its page, the loop runs at full speed.
+    It keeps the last steps that were watched, to go back over. Once the viewer is closed, or while
+    no browser shows its page, the loop runs at full speed.
 
     Args:
         env_index: the slot to show.
         ob_key: the observation's key for the picture.
         info_key: the info's key for it. With neither key, it is the observation if that is a
-            picture, or else from `env.render`, or else bars.
-        display: "window", "browser", or "auto" for a window where one can open.
+            colour picture, or else from `env.render`.
+        width, height: of a window.
+        tps: the default is the env's own pace, or 15.
+        display: "window", "browser", or "auto" for a window where one can open. "none" shows
+            nothing and never waits, but keeps the steps for `page`.
         grid: start with this many slots, or worlds, side by side. True is 16.
-        fast: start in fast mode, which never waits and draws only now and then.
+        fast: start in fast mode, which never waits and keeps a step only now and then.
         port: for the browser. 0 is any free one.
     """
 
@@ -44,25 +57,35 @@ class ViewerWrapper(StatefulWrapper):
         info_key: str | None = None,
         width: int = 768,
         height: int = 768,
-        tps: float = 15,
+        tps: float | None = None,
         display: str = "auto",
         grid: bool | int = False,
         fast: bool = False,
         port: int = 0,
     ) -> None:
         super().__init__(env)
-        self._slot = whole_number("env_index", env_index, 0, self.num - 1)
-        self._tiles, self._is_fast = count_tiles(grid), fast
-        self._grid_tiles = self._tiles if self._tiles > 1 else DEFAULT_GRID
-        self._camera = Camera(self._inner, ob_key, info_key)
-        picture, tps = self._camera.picture(self._slot, self._tiles), checked_tps(tps)
-        self._stage = Stage(open_display(display, width, height, port), tps, _KEYS)
-        self._display = self._stage.display
+        inner, slot = self._inner, whole_number("env_index", env_index, 0, self.num - 1)
+        kinds = "auto", "window", "browser", "none"
+        self._is_unseen = one_of("display", display, kinds) == "none"
+        self._camera = camera = Camera(inner, ob_key, info_key)
+        tiles, pace = count_tiles(grid), checked_tps(pace_of(inner) if tps is None else tps)
+        self._show = show = Show("watch", guide_for(inner, slot), pace, self.num, self.group_size)
+        show.slot, show.is_fast, show.can_tile = slot, fast, camera.can_tile
+        show.obey("grid", tiles > 1)
+        self._film = Film(
+            inner, camera, show, tiles if tiles > 1 else DEFAULT_GRID, self._is_unseen
+        )
+        self._counts = self._film.tally.counts
+        show.history.present = present = self._film.look(with_info=True)
+        self._lacks_picture = info_key is not None and present.tiles[0].picture is None
+        self._display = (
+            Display(show) if self._is_unseen else open_display(display, show, width, height, port)
+        )
         self.url = self._display.url
         """The page's address, or None for a window."""
-        self._next_look = self._next_frame = self._stepped_at = 0.0
-        self._lacks_picture = picture is None
-        self._stage.show(picture, "")
+        self._notes: dict[str, Any] = {}
+        self._next_look = self._next_sample = self._stepped_at = 0.0
+        self._steps_given = 0
 
     @property
     def is_open(self) -> bool:
@@ -73,72 +96,91 @@ class ViewerWrapper(StatefulWrapper):
         """Whether the window is open, or a browser shows the page."""
         return self._display.is_watched
 
+    def wait_until_watched(self, timeout: float | None = None) -> bool:
+        """Wait for a browser to show the page, for at most `timeout` seconds. Says if one does."""
+        limit = math.inf if timeout is None else perf_counter() + finite_number("timeout", timeout)
+        while self.is_open and self.url and not self.is_watched and perf_counter() < limit:
+            self._display.poll()
+            self._show.note_visit(self._film.tally.acts)
+            sleep(_POLL_SECONDS)
+        self._next_look = 0.0
+        return self.is_watched
+
+    def annotate(self, **numbers: Any) -> None:
+        """Show these beside the next action, such as `value=` and `probabilities=` of the policy.
+
+        An array or tensor with a row for each slot is shown by slot, and anything else for all.
+        """
+        self._notes.update(numbers)
+
+    def page(self) -> Page:
+        """The steps that are kept, as one page to `save` or to show in a notebook."""
+        return Page(saved_page(self._show))
+
     def act(self, ac: Tree) -> None:
-        rew, _, first = self._step_inner(ac)  # one slot's ending needs no search of the batch
-        if self.waiting is None or self._slot not in self.waiting:
-            self._stage.tally.add(rew.item(self._slot), first.item(self._slot))
         if perf_counter() >= self._next_look:
-            self._attend(ac)
+            self._act_on_show(ac)
+        elif self.waiting is None:  # `_step_inner`, without the cost of a call
+            self._unseen = None
+            self._inner.act(ac)
+            rew, _, first = self._unseen = self._inner.observe()
+            count(self._counts, rew, first)
+        else:
+            count(self._counts, *self._step_inner(ac)[::2])
+        if self._notes:
+            self._notes = {}
 
-    def clear_slots(self, slots: Array) -> None:
-        if self._slot in slots:
-            self._stage.tally.start_episode()
-
-    def _attend(self, ac: Tree) -> None:
-        """Draw and read keys, until the next step is due."""
-        stage, is_stale = self._stage, True
+    def _act_on_show(self, ac: Tree) -> None:
+        show, film, started = self._show, self._film, perf_counter()
+        is_sampled = (show.is_fast or show.step_seconds < _BRIEFEST_STEP) and not show.is_paused
+        is_due = not is_sampled or started >= self._next_sample or not film.is_aimed
+        before = film.look() if self._is_unseen or (self._display.holds_loop and is_due) else None
+        looking = perf_counter() - started
+        count(self._counts, *self._step_inner(ac)[::2])
         if self._lacks_picture:  # a wrong key must fail now, not when somebody first looks
-            self._lacks_picture = self._camera.picture(self._slot) is None
-        while self._display.is_open:
-            clicked = self._display.poll()[0]
-            if not self._display.is_watched:
+            self._lacks_picture = self._camera.pictures([show.slot])[0] is None
+        if before:
+            stepped = perf_counter()
+            if film.keep(before, ac, self._notes, self.waiting) and not is_sampled:
+                self._stepped_at += LINGER_SECONDS
+            self._display.refresh()
+            seconds, share = _FAST_SAMPLING if show.is_fast else _QUICK_SAMPLING
+            self._next_sample = started + max(seconds, (looking + perf_counter() - stepped) / share)
+        if not self._is_unseen:
+            self._wait_for_turn()
+
+    def _wait_for_turn(self) -> None:
+        """Follow the display's commands, until the next step is due."""
+        show, display = self._show, self._display
+        while True:
+            display.poll()
+            show.note_visit(self._film.tally.acts)
+            if not display.holds_loop:
+                show.is_paused = False
                 break
-            for key in clicked:
-                self._press(key)
-            is_hurried = self._is_fast and not stage.is_paused
-            is_stale |= bool(clicked)
-            if is_stale and self._display.is_ready and perf_counter() >= self._next_frame:
-                self._draw(ac, is_hurried)
-                is_stale = False
-            due, now = self._stepped_at + stage.step_seconds, perf_counter()
-            if is_hurried:
+            if not self._film.is_aimed:
+                show.history.present = self._film.look(with_info=True)
+                display.refresh()
+            if show.is_fast and not show.is_paused:
                 break
-            if "S" in clicked or (now >= due and not stage.is_paused):
-                self._stepped_at = due if abs(now - due) < stage.step_seconds else now
+            due, now = self._stepped_at + show.step_seconds, perf_counter()
+            is_asked = self._steps_given < show.steps_asked
+            if is_asked or (now >= due and not show.is_paused):
+                self._steps_given += is_asked
+                self._stepped_at = due if 0 <= now - due < show.step_seconds else now
                 self._next_look = 0.0
                 return
-            sleep(_POLL_SECONDS if stage.is_paused else min(due - now, _POLL_SECONDS))
-        self._next_look = perf_counter() + _POLL_SECONDS if self._display.is_open else math.inf
+            sleep(_POLL_SECONDS if show.is_paused else min(due - now, _POLL_SECONDS))
+        self._next_look = perf_counter() + _POLL_SECONDS if display.is_open else math.inf
 
-    def _press(self, key: str) -> None:
-        self._next_frame = 0.0
-        if key == "F":
-            self._is_fast = not self._is_fast
-        elif key == "S":
-            self._stage.is_paused = True
-        elif key == "G":
-            self._tiles = 1 if self._tiles > 1 else self._grid_tiles
-        elif key in ("LEFT", "RIGHT", "UP", "DOWN"):
-            strides = {"LEFT": -1, "RIGHT": 1, "UP": -self.group_size, "DOWN": self.group_size}
-            self._slot = (self._slot + strides[key]) % self.num
-            steps, self._stage.tally = self._stage.tally.steps, Tally()
-            self._stage.tally.steps = steps
-        else:
-            self._stage.press(key)
-
-    def _draw(self, ac: Tree, is_hurried: bool) -> None:
-        started, stage = perf_counter(), self._stage
-        info = describe_info(self._inner.get_info()[self._slot]) if stage.has_overlay else ""
-        notes = f"slot {self._slot}" * (self.num > 1) + "    fast" * is_hurried
-        stage.show(self._camera.picture(self._slot, self._tiles, ac), info, notes.strip())
-        rest = max(_FAST_FRAME_SECONDS, (perf_counter() - started) / _FAST_DRAWING_SHARE)
-        self._next_frame = started + (rest if is_hurried else 0.9 * FRAME_SECONDS)
+    def _begin_anew(self, slots: Array) -> None:
+        self._film.tally.begin_anew(slots)
 
     def get_progress(self) -> Progress:
         return {}
 
     def set_progress(self, progress: Progress) -> None:
-        self._stage.tally.start_episode()
+        self._begin_anew(np.arange(self.num))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"{self!r} has a display, so it cannot be copied; copy its env instead")
@@ -147,5 +189,9 @@ class ViewerWrapper(StatefulWrapper):
         self._display.close()
         super().close()
 
-    def _repr_html_(self) -> str | None:
-        return self._stage.as_html()
+    def _repr_html_(self) -> str:
+        return framed(src=self.url) if self.url and self.is_open else self.page()._repr_html_()
+
+
+def checked_tps(tps: float) -> float:
+    return finite_number("tps", tps, 1e-3)

@@ -38,11 +38,11 @@ class Slides(gym3x.Env):
         return [dict(self.info or {}) for _ in range(self.num)]
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=40, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 
@@ -55,6 +55,7 @@ def running(*words, cwd=None, **environment):
         [sys.executable, "-u", *map(textwrap.dedent, words)],
         cwd=cwd,
         env={**os.environ, "PYTHONPATH": path, **environment},
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -1,67 +1,31 @@
-"""The page's server through a real socket, and the page in a real Chromium."""
+"""The page's server, through a real socket."""
 
 import http.client
-import io
-import json
-import shutil
+import signal
 import threading
+import time
 import tracemalloc
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
 import pytest
-from PIL import Image
 from support.envs import WalkEnv
 from support.viewing import Slides, eventually, printed_url, running
+from support.viewing_page import looping, reading, socket_of
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 import gym3x
 from gym3x.testing import check_env
+from gym3x.viewing.displays import browser
+
+NO_SCREEN = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 
 
-def socket_of(url, **options):
-    return connect(url.replace("http", "ws", 1), max_size=None, proxy=None, **options)
-
-
-def next_screen(page):
-    page.send("ready")
-    words = json.loads(page.recv(60))["words"]
-    return words, np.array(Image.open(io.BytesIO(page.recv(60))))
-
-
-def screen_when(page, condition):
-    return eventually(lambda: condition(*(screen := next_screen(page))) and screen)
-
-
-def tap(page, code):
-    page.send(f"down {code}")
-    page.send(f"up {code}")
-
-
-@contextmanager
-def looping(viewer):
-    stop = threading.Event()
-
-    def loop():
-        while not stop.is_set():
-            viewer.act(np.zeros(viewer.num, int))
-
-    thread = threading.Thread(target=loop, daemon=True)
-    thread.start()
-    with viewer:
-        try:
-            yield viewer
-        finally:
-            stop.set()
-            thread.join(60)
-
-
-def test_it_keeps_the_rules():
+@pytest.mark.parametrize("display", ["browser", "none"])
+def test_it_keeps_the_rules(display):
     threads = threading.active_count()
-    report = check_env(lambda seed: gym3x.ViewerWrapper(WalkEnv(seed=seed), display="browser"))
+    report = check_env(lambda seed: gym3x.ViewerWrapper(WalkEnv(seed=seed), display=display))
     assert not report.unchecked
     assert threading.active_count() == threads
 
@@ -89,124 +53,117 @@ def test_only_the_token_from_its_own_origin_on_loopback_gets_in(capsys):
         for url, origin in ((viewer.url, "http://localhost:1"), (viewer.url[:-1], None)):
             with pytest.raises(InvalidStatus, match="403"), socket_of(url, origin=origin):
                 pass
+        assert address.query.partition("=")[2] not in viewer.page().html
 
 
 def test_an_absent_or_stalled_page_costs_no_wait_and_no_memory():
-    inner = Slides(size=(200, 200))
-    with gym3x.ViewerWrapper(inner, display="browser", tps=0.001) as viewer:
+    with gym3x.ViewerWrapper(Slides(size=(200, 200)), display="browser", tps=0.001) as viewer:
+        assert not viewer.wait_until_watched(timeout=0.05)
         for _ in range(50):  # each would take a quarter of an hour, if it were paced
             viewer.act([0])
     with gym3x.ViewerWrapper(Slides(size=(200, 200)), display="browser", tps=1e6) as viewer:
-        with socket_of(viewer.url, max_queue=1) as page:
-            next_screen(page)
-            for _ in range(20):
-                page.send("ready")
+        with socket_of(viewer.url, max_queue=1):
+            assert viewer.wait_until_watched()
             tracemalloc.start()
-            for _ in range(3000):
+            for _ in range(1000):
                 viewer.act([0])
             grown = tracemalloc.get_traced_memory()[0]
             tracemalloc.stop()
-        assert grown < 2_000_000  # a frame is 120,000 bytes
+        assert grown < 12_000_000  # a tenth of the frames, had they been kept
 
 
-def test_the_keys():
+def test_the_commands_of_a_page():
     inner = Slides(num=4, length=10**9)
     with (
-        looping(gym3x.ViewerWrapper(inner, display="browser", tps=200)) as viewer,
-        socket_of(viewer.url) as page,
+        looping(gym3x.ViewerWrapper(inner, display="browser", tps=100)) as viewer,
+        reading(viewer.url) as page,
     ):
-        tap(page, "KeyP")
-        screen_when(page, lambda words, _: "paused" in words["status"])
+        page.until(lambda: page.row.get("step", 0) > 2)
+        page.send("pause 1"), page.send("choose -1")
+        page.until(lambda: page.state["slot"] == 3 and page.row)
         steps = inner.steps
-        tap(page, "KeyS")
-        screen_when(page, lambda words, _: f"step {steps + 1:,} " in words["status"])
-        tap(page, "ArrowLeft")
-        _, picture = screen_when(page, lambda words, _: "slot 3" in words["status"])
-        assert (inner.steps, picture.shape, picture[1, 1, 1]) == (steps + 1, (8, 12, 3), 120)
-        tap(page, "KeyG")
-        _, picture = screen_when(page, lambda _, picture: len(picture) > 8)
-        assert picture[1::10, 1::14, 1].tolist() == [[120, 0], [40, 80]]
-        tap(page, "Minus")
-        screen_when(page, lambda words, _: "speed 0.5x" in words["status"])
-        tap(page, "KeyP"), tap(page, "KeyF")
-        screen_when(page, lambda words, _: "fast" in words["status"])
-        tap(page, "KeyO")
-        screen_when(page, lambda words, _: not words["status"])
-        page.send("down KeyP"), page.send("down Escape")
+        assert (page.row["step"], page.row["total"]) == (steps, str(steps))
+        page.send("step"), page.send("step")
+        page.until(lambda: page.row["step"] == steps + 2)
+        page.send("grid 1")
+        page.until(lambda: len(page.views[page.newest]["tiles"]) == 4)
+        assert [tile["label"] for tile in page.views[page.newest]["tiles"]][1] == "world 1"
+        for word in ("speed -1", "nonsense", "choose x", "want 999999999", "fast 1", "pause 0"):
+            assert inner.steps == steps + 2
+            page.send(word)
+        page.until(lambda: page.state["speed"] == 0.5 and page.row["step"] > steps + 1000)
+        page.send("pause 1"), page.send("close")
         eventually(lambda: not viewer.is_open)
         steps = inner.steps
         eventually(lambda: inner.steps > steps + 100)
 
 
-def test_closing_a_paused_page_lets_the_loop_go_on():
+def test_a_paused_loop_outlasts_a_reload_but_not_a_page_that_has_left(monkeypatch):
     inner = Slides()
     with looping(gym3x.ViewerWrapper(inner, display="browser")) as viewer:
-        with socket_of(viewer.url) as page:
-            tap(page, "KeyP")
-            screen_when(page, lambda words, _: "paused" in words["status"])
+        with reading(viewer.url) as page:
+            page.send("step")
+            page.until(lambda: page.state["isPaused"])
+            time.sleep(0.3)
             steps = inner.steps
+        time.sleep(0.2)
+        with reading(viewer.url) as page:
+            page.until(lambda: page.state["isPaused"])
+            assert inner.steps == steps
+            monkeypatch.setattr(browser, "_PAUSED_GRACE", 0.1)
         eventually(lambda: inner.steps > steps + 100)
 
 
 @pytest.mark.parametrize(
-    "name", ["identity", "timing", "haxball", "arena", "arcade/maze", "gym/CartPole-v1"]
+    ("ending", "error"),
+    [
+        ("with viewer: pass", ""),
+        ("pass", ""),
+        ("with gym3x.ClipActionWrapper(viewer): 1 / 0", "ZeroDivisionError: division by zero"),
+        ("1 / 0", "ZeroDivisionError: division by zero"),
+    ],
 )
+def test_the_page_is_told_how_the_program_ended(ending, error):
+    script = f"""
+        import gym3x
+        viewer = gym3x.ViewerWrapper(gym3x.make("gym/Pendulum-v1"), display="browser")
+        viewer.wait_until_watched()
+        {ending}
+    """
+    with running("-c", script) as process, socket_of(printed_url(process)) as socket:
+        assert f'"end":{{"error":"{error}"}}' in next(text for text in socket if '"end"' in text)
+
+
+@pytest.mark.parametrize("name", ["identity", "haxball", "arena", "arcade/maze", "gym/CartPole-v1"])
 @pytest.mark.parametrize("command", ["view", "play"])
 def test_the_commands(command, name):
-    with running(
-        "-m", "gym3x", command, name, "--tps", "50", DISPLAY="", WAYLAND_DISPLAY=""
-    ) as process:
-        with socket_of(printed_url(process)) as page:
-            screen_when(
-                page,
-                lambda w, _: (
-                    w["banner"]
-                    or not w["status"].startswith(("step 0", "x"))
-                    or "reward 1" in w["status"]
-                ),
-            )
-            page.send("down Escape")
+    with running("-m", "gym3x", command, name, "--tps", "50", **NO_SCREEN) as process:
+        with reading(printed_url(process)) as page:
+            if command == "play":
+                page.until(lambda: page.state["awaitsKey"])
+                assert page.about["controls"]
+                assert [row["step"] for row in page.rows] == [0]
+                page.send("down ArrowLeft")
+            page.until(lambda: any("reward" in row for row in page.rows))
+            page.send("close")
         assert process.wait(60) == 0, process.stderr.read()
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=["--disable-quic"])
-        yield browser
-        browser.close()
-
-
-def test_the_page_shows_pictures_and_info_as_text_and_loads_nothing_else(chromium):
-    note = "<img src=x onerror=document.title=1><b>"
-    with looping(gym3x.ViewerWrapper(Slides(info={"note": note}), display="browser")) as viewer:
-        page, asked = chromium.new_page(viewport={"width": 600, "height": 500}), []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(viewer.url)
-        eventually(lambda: page.inner_text("#info") == f"note: {note}")
-        assert (page.title(), page.locator("img, b").count()) == ("gym3x", 0)
-        page.keyboard.press("p")
-        eventually(lambda: "paused" in page.inner_text("#status"))
-        shot = np.array(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
-        assert len(np.unique(shot[55:400, 10], axis=0)) == 2  # the white pixel has a hard edge
-        assert asked == [viewer.url]
-        page.close()
-
-
-def test_two_people_play_haxball_in_the_page(chromium):
-    with running(
-        "-m", "gym3x", "play", "haxball", "--people", "2", "--display", "browser"
-    ) as process:
-        page = chromium.new_page()
-        page.goto(printed_url(process))
-        read = """([x, y]) => [...document.querySelector("canvas").getContext("2d")
-            .getImageData(x, y, 1, 1).data].slice(0, 3)"""
-        page.keyboard.down("w"), page.keyboard.down("ArrowDown")
-        eventually(lambda: page.evaluate(read, [152, 55]) == [229, 96, 80])
-        eventually(lambda: page.evaluate(read, [687, 425]) == [76, 134, 232])
-        page.keyboard.press("Escape")
+def test_a_short_view_waits_for_its_page_and_hands_it_every_step():
+    words = "view", "identity", "--episode-len", "99", "--steps", "9", "--tps", "100"
+    with running("-m", "gym3x", *words, **NO_SCREEN) as process:
+        url = printed_url(process)
+        time.sleep(0.5)
+        with reading(url) as page:
+            eventually(lambda: "goodbye" in page.read(), pause=0)
+        assert [row["step"] for row in page.rows if "reward" in row] == list(np.arange(1, 10))
+        assert page.views.keys() >= {row["id"] for row in page.rows[1:]}
         assert process.wait(60) == 0
-        eventually(lambda: "closed" in page.inner_text("#banner"))
+
+
+def test_sigterm_ends_a_view_that_pygame_draws():
+    pytest.importorskip("pygame")
+    with running("-m", "gym3x", "view", "gym/CartPole-v1", **NO_SCREEN) as process:
+        printed_url(process)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM

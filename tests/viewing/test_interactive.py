@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 from support.envs import WalkEnv
-from support.helpers import assert_same
+from support.helpers import assert_same, play
 from support.viewing import Slides
 
 import gym3x
 from gym3x.types import DictType, Real, TensorType, discrete_scalar
 from gym3x.viewing.camera import Camera
 from gym3x.viewing.default_keys import default_action
+from gym3x.viewing.displays.cursor import Cursor
+from gym3x.viewing.model.history import pixels_of
 from gym3x.viewing.seats import Seats
 
 
@@ -21,7 +23,7 @@ def interactive():
 
     yield make
     for player in made:
-        player._stage.display.close()
+        player._display.close()
 
 
 def test_real_time_uses_held_keys_and_catches_up_four_steps_at_most(interactive):
@@ -33,11 +35,55 @@ def test_real_time_uses_held_keys_and_catches_up_four_steps_at_most(interactive)
     assert player._env.actions == [2, 2, 0, 0, 0, 0, 2, 0]
 
 
+@pytest.mark.parametrize("frames_down", [0, 1, 5, 9, 14])
+def test_a_tap_is_one_cell_and_a_held_key_repeats(interactive, frames_down):
+    env = Slides(length=999)
+    env.guide = gym3x.Guide(moves_by_cells=True)
+    player = interactive(env)
+    for _ in range(12):
+        for frame in range(17):
+            player._update(
+                1 / 60, {"2"} if frame == 0 else (), {"2"} if frame < frames_down else ()
+            )
+    assert env.actions.count(2) == 12
+    for frame in range(60):
+        player._update(1 / 60, {"3"} if frame == 0 else (), {"3"})
+    assert env.actions[-6:] == [3] * 6
+
+
+def test_a_subclasss_hooks_reach_the_display():
+    class Own(gym3x.Interactive):
+        def _get_image(self):
+            return np.full((2, 2, 3), 9, np.uint8)
+
+        def _format_info(self):
+            return f"own {self._env.steps}"
+
+    player = Own(Slides(), display="browser", tps=10)
+    player._update(0.1, (), ())
+    player._draw_step()
+    player._display.close()
+    for moment in player._show.history.everything():
+        assert (pixels_of(moment.tiles[0].picture).max(), moment.seen[0].info) == (9, "own 1")
+
+
+def test_the_windows_keys_walk_the_history_and_then_ask_for_a_step():
+    play(viewer := gym3x.ViewerWrapper(Slides(length=3), display="none"), 8)
+    cursor, places = Cursor(show := viewer._show), []
+    for key in ("LEFT", "LEFT_BRACKET", "LEFT_BRACKET", "LEFT", "RIGHT_BRACKET", "P", "RIGHT"):
+        cursor.press(key)
+        seen = cursor.moment.seen[0]
+        places.append(f"{seen.episode}.{'end' if seen.result else seen.step}")
+    assert places == ["3.1", "2.end", "1.end", "1.3", "1.end", "3.2", "3.2"]
+    assert (show.is_paused, show.steps_asked) == (True, 1)
+
+
 def test_catching_up_stops_at_an_ending_which_is_then_shown(interactive):
     player = interactive(Slides(length=2))
     player._update(0.4, set(), set())
     player._draw_step()
-    assert (player._env.steps, player._stage._screen.banner) == (2, "Return 2 in 2 steps")
+    shown = player._show.history.newest(0).seen[0]
+    assert (player._env.steps, shown.result, shown.total, shown.step) == (2, "Ended", 2, 2)
     for seconds, steps in ((2.9, 2), (0.2, 2), (0.1, 3)):
         player._update(seconds, set(), set())
         assert player._env.steps == steps
@@ -69,9 +115,9 @@ def test_the_opponent_reacts_late():
 def test_an_env_with_no_picture_gets_bars_that_move():
     env = WalkEnv()
     camera = Camera(env, None, None)
-    before = camera.picture(1)
+    before = camera.shoot(1, 1, [0, 0, 0])(np.zeros(3))
     env.act([0, 1, 0])
-    after = camera.picture(1, ac=[0, 1, 0])
+    after = camera.shoot(1, 1, [0, 1, 0])(np.ones(3))
     assert (before != after).any(axis=(1, 2))[:384].reshape(3, -1).any(axis=1).all()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from support.envs import WalkEnv
 from support.helpers import assert_same, play, python
 from support.strategies import spaces
@@ -56,7 +57,7 @@ def test_they_keep_the_rules(wrap, tmp_path):
 def test_a_video_has_a_frame_before_each_action(kind, size, tmp_path):
     (tmp_path / f"a00000.{kind}").write_text("mine")
     with gym3x.VideoRecorderWrapper(
-        Slides(2, 5, size), tmp_path, 1, prefix="a", format=kind, every=2
+        Slides(2, 5, size), tmp_path, 1, prefix="a", format=kind, every=2, size=size[1]
     ) as env:
         play(env, 23)
     assert names(tmp_path) == [f"a0000{n}.{kind}" for n in (0, 1, 2, "3.unfinished")]
@@ -77,7 +78,7 @@ def test_a_grid_a_hook_and_a_late_info_frame(tmp_path):
         def _process_frame(self, frame):
             return frame[:, ::-1]
 
-    play(Flipped(Late(4), tmp_path, info_key="rgb", grid=True, format="gif"), 5)
+    play(Flipped(Late(4), tmp_path, info_key="rgb", grid=True, format="gif", size=26), 5)
     video = frames(tmp_path / "00000.gif")
     assert (len(video), video[0, 1::10, 1::14, 1].tolist()) == (4, [[40, 0], [120, 80]])
 
@@ -87,7 +88,7 @@ def test_writer_kwargs(tmp_path):
 
     def recorded(**keywords):
         env = IdentityEnv(Slides(size=(40, 40)).ob_space, episode_len=4)
-        play(env := gym3x.VideoRecorderWrapper(env, tmp_path, writer_kwargs=keywords), 4)
+        play(env := gym3x.VideoRecorderWrapper(env, tmp_path, writer_kwargs=keywords, size=40), 4)
         with av.open(env.videopath) as file:
             stream = file.streams.video[0]
             codec = stream.codec_context
@@ -258,11 +259,41 @@ def test_the_record_command(tmp_path):
     replayed = str(Path(__file__).with_name("format_1.npz"))
     assert command("gym3x", "record", replayed, "b.gif", cwd=tmp_path)[0] == 0
     replay = frames(tmp_path / "b.gif")
-    assert replay[:, -1, -1, 0].tolist() == [0, 10, 20, 30, 40]
-    assert (
-        command("gym3x", "view", replayed, "--steps", "7", "--display", "browser", cwd=tmp_path)[0]
-        == 0
-    )
+    assert replay[:, -1, -1, 0].tolist() == [0, 10, 20, 30, 40, 0]  # and the last observation
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fills the disk by a limit on file sizes")
+def test_a_failed_record_command_leaves_no_file(kind, tmp_path):
+    script = f"""
+        import resource
+        from gym3x.cli.app import app
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, -1))
+        app(["record", "identity", "a.{kind}", "--steps", "60"])
+    """
+    done = python(script, cwd=tmp_path, check=False)
+    assert (done.returncode, "too large" in done.stderr, names(tmp_path)) == (2, True, [])
+
+
+def test_videos_keep_the_games_pace_and_small_frames_grow(tmp_path):
+    env = Slides(length=2)
+    env.steps_per_second = 5
+    play(gym3x.VideoRecorderWrapper(gym3x.EpisodeStatsWrapper(env), tmp_path, format="gif"), 2)
+    with Image.open(tmp_path / "00000.gif") as video:
+        assert (video.size, video.info["duration"]) == ((252, 168), 200)
+    with gym3x.make("arena", 12, workers=2) as pool:
+        assert gym3x.ToGymnasiumVectorEnv(pool).metadata["render_fps"] == 7.5
+    cart = gym3x.make("gym/CartPole-v1")
+    assert gym3x.ToGymnasiumEnv(cart).metadata["render_fps"] == 50
+
+
+def test_an_adapters_tiled_picture_fits_on_a_screen():
+    assert gym3x.ToShareVecEnv(gym3x.make("haxball", 128)).render().shape == (588, 1120, 3)
+
+
+def test_stable_baselines_gets_that_picture_and_the_pace():
+    pytest.importorskip("stable_baselines3")
+    venv = gym3x.ToSB3VecEnv(gym3x.make("haxball", 64))
+    assert (venv.render().shape, venv.metadata["render_fps"]) == ((588, 1120, 3), 10)
 
 
 def test_random_agent_takes_gym3s_flags(tmp_path):
@@ -289,7 +320,8 @@ def test_an_info_that_cannot_be_pickled_loses_no_episode(tmp_path):
     [
         ("a/mine.py:make --policy b/mine.py:make", 2, "its name is taken"),
         ("a/none.py:make", 2, "No such file"),
-        ("a/mine.py:make --policy bot", 2, "no bot of its own"),
+        ("a/mine.py:make --policy bot", 0, "Saved"),
+        ("identity --policy bot", 2, "no bot of its own"),
         ("gym/CartPole-v1", 0, "gives no picture"),
     ],
 )

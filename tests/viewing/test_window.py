@@ -125,6 +125,6 @@ def test_on_macos_no_other_thread_touches_a_window(screen):
                 elsewhere(*call)
         on_main.act([0])
         elsewhere(on_main.close)
-        assert not on_main.is_open and on_main._display._window.title == "gym3x"  # not destroyed
+        assert not on_main.is_open and on_main._display._window.title  # not destroyed
     """
     python(script, DISPLAY=screen)

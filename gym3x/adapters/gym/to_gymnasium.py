@@ -29,7 +29,8 @@ class ToGymnasiumEnv(gymnasium.Env[Any, Any]):
         )
         self.observation_space = to_gym_space(self._slot.env.ob_space)
         self.action_space = to_gym_space(self._slot.env.ac_space)
-        self.metadata, self.render_mode = render_metadata(), checked_render_mode(render_mode)
+        self.metadata = render_metadata(self._slot.env)
+        self.render_mode = checked_render_mode(render_mode)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -45,7 +45,7 @@ class ToGymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self.env = env
         self.autoreset_mode = mode = as_autoreset_mode(autoreset_mode)
-        self.metadata = {**render_metadata(), "autoreset_mode": mode}
+        self.metadata = {**render_metadata(env), "autoreset_mode": mode}
         self.render_mode = checked_render_mode(render_mode)
         self._is_same_step = mode is AutoresetMode.SAME_STEP
         self._needs_resets = mode is AutoresetMode.DISABLED

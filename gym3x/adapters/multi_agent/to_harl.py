@@ -9,7 +9,7 @@ from gym3x.adapters.base.agent_extras import split_extras
 from gym3x.adapters.base.attributes import innermost_attribute
 from gym3x.adapters.base.driver import Driver, Seed
 from gym3x.adapters.base.flat_actions import FlatActions, flat_box
-from gym3x.adapters.base.pictures import checked_render_mode, pictures
+from gym3x.adapters.base.pictures import checked_render_mode, pictures, tiles
 from gym3x.adapters.gymnasium_spaces import from_zero, to_box
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env
@@ -113,9 +113,9 @@ class ToShareVecEnv:
         return pictures(self._driver.env, every=self.n_agents)
 
     def render(self, mode: str = "rgb_array") -> Array:
-        """Every game's picture, tiled."""
+        """The first 16 games' pictures, tiled."""
         checked_render_mode(mode)
-        return tile_images(self.get_images())
+        return tile_images(tiles(self._driver.env))
 
     def close(self) -> None:
         self._driver.env.close()

@@ -64,7 +64,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         if not len(names) == len(set(names)) == inner.num:
             raise ValueError(f"agent_names must be {inner.num} different names, not {names}")
         self.agents: list[Any] = []
-        self.metadata = {**render_metadata(), "name": type(unwrap(env)).__name__}
+        self.metadata = {**render_metadata(inner), "name": type(unwrap(env)).__name__}
         self.render_mode = checked_render_mode(render_mode)
 
         main, extras = split_extras(inner.ob_space)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -63,6 +64,21 @@ class NumberedFiles:
         while not _move_unless_taken(path, marked):
             marked = self._next_path(is_finished=False)
         return marked
+
+
+def new_file(path: Path) -> AbstractContextManager[BinaryIO]:
+    """A file that gets its name only once it is whole, and never another's."""
+    refusal = FileExistsError(f"{path} exists, and gym3x never overwrites a recording")
+    if (path := path.expanduser()).exists():
+        raise refusal
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {path.parent} for {path.name}")
+
+    def publish(partial: Path, target: Path) -> None:
+        if not _move_unless_taken(partial, target):
+            raise refusal
+
+    return write_whole(path, publish)
 
 
 def _unfinished(path: Path) -> Path:
