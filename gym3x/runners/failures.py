@@ -5,6 +5,7 @@ import functools
 import sys
 import time
 import traceback
+from collections.abc import Iterable
 from typing import NamedTuple
 
 FIRST_NOTICE_SECONDS = 10.0
@@ -12,14 +13,36 @@ _CATCHABLE = (AttributeError, NotImplementedError, ValueError, TypeError)
 
 
 class SubprocError(RuntimeError):
-    """A worker failed, died or hung. If it raised, `__cause__` holds its traceback."""
+    """A worker failed, died or hung. If it raised, `__cause__` holds its traceback.
+
+    `worker` is its number, and `slots` lists its slots, which is empty during start-up.
+    """
+
+    def __init__(self, message: str, worker: int | None = None, slots: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.worker, self.slots = worker, list(slots)
 
     def __reduce__(self) -> tuple[type["SubprocError"], tuple[object, ...]]:
-        return SubprocError, self.args
+        return SubprocError, (*self.args, self.worker, self.slots)
 
 
-def killed(worker: str) -> SubprocError:
-    return SubprocError(f"{worker} would not close and was killed, so it may have lost data")
+class Worker(NamedTuple):
+    """A worker, as errors name it."""
+
+    number: int
+    env_ids: range
+    slots: range = range(0)
+
+    def __str__(self) -> str:
+        unit, own = ("slot", self.slots) if self.slots else ("env", self.env_ids)
+        which = f"{unit}s {own[0]}-{own[-1]}" if len(own) > 1 else f"{unit} {own[0]}"
+        return f"worker {self.number} ({which})"
+
+    def error(self, what: str, kind: type[SubprocError] = SubprocError) -> SubprocError:
+        return kind(f"{self} {what}", self.number, self.slots)
+
+    def killed(self) -> SubprocError:
+        return self.error("would not close and was killed, so it may have lost data")
 
 
 class WorkerTraceback(Exception):
@@ -48,10 +71,10 @@ class Failure(NamedTuple):
             error.name if isinstance(error, AttributeError) else None,
         )
 
-    def as_error(self, worker: str, is_refusal: bool) -> SubprocError:
+    def as_error(self, worker: Worker, is_refusal: bool) -> SubprocError:
         """A refusal, which leaves the env usable, is also a `ValueError` or whatever was raised."""
         kind = _also(self.kind) if is_refusal and self.kind else SubprocError
-        error = kind(f"{worker} failed in {self.doing}: {self.summary}")
+        error = worker.error(f"failed in {self.doing}: {self.summary}", kind)
         if isinstance(error, AttributeError):
             error.name = self.missing
         error.__cause__ = WorkerTraceback(f"\n{self.trace}")
@@ -70,13 +93,11 @@ class Patience:
         self._doing, self._limit, self._since = doing, limit, since
         self._notice_at = time.monotonic() + FIRST_NOTICE_SECONDS
 
-    def check(self, worker: str) -> None:
+    def check(self, worker: Worker) -> None:
         now = time.monotonic()
         waited = now - self._since
         if self._limit is not None and waited > self._limit:
-            raise SubprocError(
-                f"{worker} timed out: {self._doing} took over {self._limit:g} seconds"
-            )
+            raise worker.error(f"timed out: {self._doing} took over {self._limit:g} seconds")
         if now > self._notice_at:
             self._notice_at = now + waited
             message = f"gym3x: still waiting for {worker}, after {waited:.0f} s in {self._doing}"

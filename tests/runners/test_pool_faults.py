@@ -83,6 +83,39 @@ def test_close_reports_a_failure_in_the_last_act(fault, cause):
     env.close()
 
 
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("raise", "boom"), ("segfault", "SIGSEGV"), ("hang", "timed out")]
+)
+def test_a_fault_is_found_though_recv_never_has_to_wait_for_it(fault, cause):
+    with pool(fault, timeout=1 if fault == "hang" else None) as env:
+        env.send(FATAL, env.recv().slots)
+        with pytest.raises(SubprocError, match=cause) as raised:  # noqa: PT012
+            while True:
+                env.send([0, 0], env.recv(2).slots)
+        assert (raised.value.worker, raised.value.slots) == (1, [2, 3])
+        with pytest.raises(SubprocError, match="can only be closed"):
+            env.send([0, 0], [0, 1])
+
+
+def test_close_reports_a_failure_in_the_last_send():
+    env = pool("raise")
+    env.send(FATAL, range(4))
+    with pytest.raises(SubprocError, match="worker 1.*boom"):
+        env.close()
+
+
+def test_the_timeout_is_for_a_step_and_not_for_its_wait_in_the_queue():
+    with gym3x.PoolEnv([partial(FaultyEnv, "dawdle")] * 3, workers=1, timeout=1.5) as env:
+        env.send([2] * 6, range(6))
+        assert env.recv(6).first.all()
+
+
+def test_a_replaced_worker_closes_its_envs_and_leaves_nothing(tmp_path):
+    with pool("raise", tmp_path, respawn=1) as env:
+        env.act(FATAL), env.observe()
+        assert [path.name for path in tmp_path.iterdir()] == ["faulty"]
+
+
 def test_close_interrupts_a_step_that_never_ends(tmp_path):
     with pool("hang", tmp_path) as env:
         env.act(FATAL)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.envs import WalkEnv
 from support.faulty import FaultyEnv, SlowToSave
+from support.first_ready import Stories
 from support.helpers import assert_same, play
 
 import gym3x
@@ -77,16 +78,45 @@ def test_close_waits_for_an_actor_that_is_still_saving(cluster, tmp_path):
     assert len([*tmp_path.iterdir()]) == 19
 
 
+def test_first_ready_stepping(cluster):
+    cartpoles = partial(gym3x.make, "gym/CartPole-v1", max_episode_steps=6)
+    env_fns = [partial(cartpoles, 2, gym3x.world_seed(0, start)) for start in (0, 2)]
+    with gym3x.RayEnv(env_fns) as env:
+        whole = cartpoles(4, 0)
+        assert_same(Stories(env, 20).first_ready(), Stories(whole, 20).in_lockstep())
+        assert_same(play(env, 8), play(whole, 8))
+
+
+@pytest.mark.parametrize("fault", ["raise", "kill", "hang"])
+def test_respawning(cluster, fault):
+    env_fns = [FaultyEnv, partial(FaultyEnv, fault)]
+    with gym3x.RayEnv(env_fns, timeout=2 if fault == "hang" else None, respawn=2) as env:
+        env.act([1, 1, 2, 1])
+        assert env.get_endings().truncated.tolist() == [True, True]
+        env.send([1, 1, 2, 1], env.recv().slots)
+        ready = env.recv(4)
+        assert (ready.ob[:, 0].tolist(), ready.endings.slots.tolist()) == ([2, 2, 0, 0], [2, 3])
+        assert [loss.slots for loss in env.losses] == [[2, 3]] * 2
+        env.send([1, 1, 2, 1], ready.slots)
+        with pytest.raises(gym3x.SubprocError, match="worker 1"):
+            env.recv(4)
+
+
 def test_the_loss_of_a_node(cluster):
     class Located(WalkEnv):
         def node(self):
             return [ray.get_runtime_context().get_node_id()] * self.num
 
-    with gym3x.RayEnv([partial(Located, 1)] * 4) as env:
-        nodes = env.callmethod("node")
+    env_fns = [partial(Located, 1)] * 4
+    with gym3x.RayEnv(env_fns) as env, gym3x.RayEnv(env_fns, respawn=4) as survivor:
+        nodes, survivors_nodes = env.callmethod("node"), survivor.callmethod("node")
         (doomed,) = cluster.worker_nodes
         assert len(set(nodes)) == 2
         cluster.remove_node(doomed, allow_graceful=False)
         with pytest.raises(gym3x.SubprocError, match="was lost") as raised:
             play(env, 1000)
-        assert nodes[int(str(raised.value).split()[1])] == doomed.node_id
+        assert nodes[raised.value.worker] == doomed.node_id
+        survivor.act([1] * 4)
+        lost = [slot for slot, node in enumerate(survivors_nodes) if node == doomed.node_id]
+        assert survivor.get_endings().slots.tolist() == lost != []
+        assert doomed.node_id not in survivor.callmethod("node")

@@ -15,7 +15,9 @@ from gym3x.adapters.gym.gym_batch import GymBatch
 from gym3x.core.env import Env
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import is_seed_list, world_seed
+from gym3x.runners.concat import ConcatEnv
 from gym3x.runners.pool.env import PoolEnv
+from gym3x.runners.sharing import POOL_OPTIONS, Wrap, require_workers, wrapped
 from gym3x.runners.split import even_shares
 from gym3x.system.cores import usable_cores
 
@@ -49,13 +51,18 @@ def vectorize_gym(
     seed: int | Sequence[int | None] | None = None,
     workers: int | None = None,
     timeout: float | None = None,
+    wrap: Wrap | None = None,
+    respawn: int = 0,
+    start_serially: bool = False,
+    start_timeout: float | None = None,
 ) -> Env:
     """`num` envs from `env_fn(**env_kwargs)`, by default `gymnasium.make`, as one batch.
 
     Slot i is seeded with `world_seed(seed, i)`, or with its own entry in a list. The envs are
     shared among `workers` processes, by default one a usable core; `use_subproc=False` or
-    `workers=0` keeps them in this one. Results are the same either way. `timeout` is as in
-    `PoolEnv`.
+    `workers=0` keeps them in this one. Results are the same either way. With workers it is a
+    `PoolEnv`, with `recv` and `send`, and takes that class's options. `wrap` is a function that
+    puts gym3x's wrappers around each env, where that env runs.
     """
     num, env_kwargs = whole_number("num", num, least=1), dict(env_kwargs or {})
     if is_seed_list(seed):
@@ -74,16 +81,28 @@ def vectorize_gym(
     elif not callable(env_fn):
         raise TypeError(f"env_fn must be a function, not {env_fn!r}; for an id, use make('gym/ID')")
     make_one = functools.partial(env_fn, **env_kwargs)
-    if not (use_subproc and workers):
-        return _make_batch(make_one, render_mode, seeds)
-    registered = _pickle_registry()
-    env_fns = [
-        functools.partial(
-            _make_batch, make_one, render_mode, seeds[share.start : share.stop], registered
-        )
-        for share in even_shares(num, workers)
-    ]
-    return PoolEnv(env_fns, workers, timeout)
+    workers = workers if use_subproc else 0
+    require_workers(workers, respawn)
+    registered = _pickle_registry() if workers else ()
+    env_fns = []
+    for share in even_shares(num, workers or 1):
+        # Wrappers step all their slots together, so each env gets its own.
+        size = 1 if wrap else len(share)
+        env_fns += [
+            functools.partial(
+                _make_batch,
+                *(make_one, render_mode, seeds[start : start + size], wrap),
+                registered if start == share.start else (),
+            )
+            for start in share[::size]
+        ]
+    if workers:
+        return PoolEnv(env_fns, workers, timeout, start_serially, start_timeout, respawn)
+    with ExitStack() as on_failure:
+        parts = [on_failure.enter_context(make_part()) for make_part in env_fns]
+        env = parts[0] if len(parts) == 1 else ConcatEnv(parts)
+        on_failure.pop_all()
+    return env
 
 
 def make_gym(
@@ -92,13 +111,14 @@ def make_gym(
     num: int = 1,
     seed: int | None = None,
     workers: int = 0,
-    timeout: float | None = None,
+    wrap: Wrap | None = None,
     **options: Any,
 ) -> Env:
-    """What `make("gym/<id>")` calls. Other options go to `gymnasium.make`."""
+    """What `make("gym/<id>")` calls. Options other than a pool's go to `gymnasium.make`."""
+    ours = {name: options.pop(name) for name in POOL_OPTIONS if name in options}
     try:
         return vectorize_gym(
-            num, env_kwargs={"id": env_id, **options}, seed=seed, workers=workers, timeout=timeout
+            num, env_kwargs={"id": env_id, **options}, seed=seed, workers=workers, wrap=wrap, **ours
         )
     except gymnasium.error.UnregisteredEnv as error:
         raise ValueError(f"Unknown env 'gym/{env_id}': {error}") from None
@@ -108,8 +128,9 @@ def _make_batch(
     make_one: Callable[[], Any],
     render_mode: str | None,
     seeds: list[int | None],
-    registered: tuple[bytes, ...] = (),
-) -> GymBatch:
+    wrap: Wrap | None,
+    registered: tuple[bytes, ...],
+) -> Env:
     for pickled in registered:
         with suppress(Exception):  # if this env is the one wanted, making it will say so
             spec = pickle.loads(pickled)
@@ -121,7 +142,7 @@ def _make_batch(
             on_failure.callback(getattr(envs[-1], "close", lambda: None))
         batch = GymBatch(envs, render_mode, seeds)
         on_failure.pop_all()
-    return batch
+    return wrapped(batch, wrap)
 
 
 def _pickle_registry() -> tuple[bytes, ...]:

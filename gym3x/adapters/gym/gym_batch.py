@@ -26,13 +26,14 @@ from gym3x.core.infos import ON_SHOW, Columns, Infos, as_columns
 from gym3x.core.options import whole_number
 from gym3x.core.seeding import world_seed
 from gym3x.core.slots import NO_SLOTS, chosen_slots
+from gym3x.runners.turns import SteppedApart
 from gym3x.types import Tree, TupleType, ValType, multimap
 from gym3x.types_np import Array
 
 _INT64 = np.dtype(np.int64)
 
 
-class GymBatch(Rebuilt, Env):
+class GymBatch(Rebuilt, SteppedApart):
     """One slot an env. The API of each is told by what it returns, not by its version."""
 
     waits_natively = gives_arrays_away = True
@@ -73,17 +74,33 @@ class GymBatch(Rebuilt, Env):
         turns: Iterable[tuple[int, Any]] = enumerate(_unbatch(self._to_gym_action(ac)))
         if self._is_torn:
             raise RuntimeError("an env raised in the middle of the last step, so restart all slots")
-        self._is_torn = True
         self._ended, self._started = {}, waiting.tolist()
-        obs, rew, infos = self._obs, self._rew, self._infos
         if self._started:
             playing = dict(turns)
             for slot in self._started:
                 del playing[slot]
-                rew[slot] = 0.0
+                self._rew[slot] = 0.0
             turns = playing.items()
+        self._play(turns)
+        if self._render_mode == "human":
+            _draw_for_humans(self._envs)
+
+    def _act_alone(self, slot: int, ac: Tree, out: Step) -> Endings | None:
+        self._ended.pop(slot, None)
+        self._started = [other for other in self._started if other != slot]
+        self._play(zip([slot], _unbatch(self._to_gym_action(ac))))
+        if self._render_mode == "human":
+            _draw_for_humans([self._envs[slot]])
+        _store_rewards(out[0], [self._rew[slot]])
+        self._stack(out[1], [self._obs[slot]])
+        out[2][0] = has_ended = slot in self._ended
+        return self._endings_of([slot], [0]) if has_ended else None
+
+    def _play(self, turns: Iterable[tuple[int, Any]]) -> None:
+        self._is_torn = True
+        obs, rew, infos, steppers = self._obs, self._rew, self._infos, self._steppers
         for slot, action in turns:
-            result = self._steppers[slot](action)
+            result = steppers[slot](action)
             if len(result) == 5:
                 obs[slot], rew[slot], done, cut, infos[slot] = result
                 if done or cut:
@@ -93,10 +110,6 @@ class GymBatch(Rebuilt, Env):
                 if done:
                     self._end(slot, infos[slot].get("TimeLimit.truncated"))
         self._is_torn = False
-        if self._render_mode == "human":
-            for env in self._envs:
-                if _takes_mode(env):  # newer envs draw by themselves
-                    env.render(mode="human")
 
     def _end(self, slot: int, truncated: Any) -> None:
         # A reset may write over the very arrays and dict that the last step returned.
@@ -124,11 +137,7 @@ class GymBatch(Rebuilt, Env):
         self._started.append(slot)
 
     def _observe_into(self, rew: Array, ob: Tree, first: Array) -> None:
-        try:
-            sum(self._rew)  # the quickest way to refuse a None, which NumPy would take for NaN
-            rew[:] = self._rew
-        except (ValueError, TypeError):
-            rew[:] = as_rewards(self._rew)
+        _store_rewards(rew, self._rew)
         self._stack(ob, self._obs)
         first.fill(False)
         if self._started:
@@ -165,12 +174,14 @@ class GymBatch(Rebuilt, Env):
         return info
 
     def get_endings(self) -> Endings:
-        if not self._ended:
-            return Endings.none(self.ob_space)
-        truncated, obs, final_infos = zip(*self._ended.values())
+        slots = sorted(self._ended)
+        return self._endings_of(slots, slots) if slots else Endings.none(self.ob_space)
+
+    def _endings_of(self, slots: list[int], numbered: list[int]) -> Endings:
+        truncated, obs, final_infos = zip(*map(self._ended.__getitem__, slots))
         self._stack(final_ob := self._empty(len(obs)), obs)
-        infos = own_infos(final_infos), [*map(self._present_info, self._ended)]
-        return Endings.of(list(self._ended), final_ob, truncated, True, np.nan, *infos)
+        infos = own_infos(final_infos), [*map(self._present_info, slots)]
+        return Endings.of(numbered, final_ob, truncated, True, np.nan, *infos)
 
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         chosen = chosen_slots(self, slots).tolist()
@@ -221,7 +232,7 @@ class GymBatch(Rebuilt, Env):
         for slot, piece in enumerate(pieces):
             GymSlot(self, slot)._load([piece], commit)
         if commit:
-            self._ended, self._is_torn = dict(sorted(self._ended.items())), False
+            self._is_torn = False
 
     def close(self) -> None:
         with ExitStack() as stack:  # closes them all, even if one raises
@@ -260,6 +271,20 @@ class GymSlot(Env):
 
     def __repr__(self) -> str:
         return f"the Gymnasium env {self.name}"
+
+
+def _store_rewards(out: Array, rewards: list[Any]) -> None:
+    try:
+        sum(rewards)  # the quickest way to refuse a None, which NumPy would take for NaN
+        out[:] = rewards
+    except (ValueError, TypeError):
+        out[:] = as_rewards(rewards)
+
+
+def _draw_for_humans(envs: list[Any]) -> None:
+    for env in envs:
+        if _takes_mode(env):  # newer envs draw by themselves
+            env.render(mode="human")
 
 
 def _unbatch(batch: Any) -> Any:

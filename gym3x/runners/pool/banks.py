@@ -1,11 +1,13 @@
 """A pool's arrays in shared memory: one set of actions, and banks of observations."""
 
+import itertools
 import math
 import mmap
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from gym3x.runners.host import Arrays
 from gym3x.types import TensorType, Tree, ValType, leaves, multimap
 from gym3x.types_np import Array
 
@@ -14,33 +16,47 @@ _LENT_BANKS = 3  # the one the caller holds, the one before it, and the one bein
 _ALIGNMENT = 128
 
 
+class Tickets(NamedTuple):
+    """For first-ready stepping, an entry a unit."""
+
+    due: Array
+    done: Array
+    endings_at: Array
+    endings_size: Array
+    """Where its pickled endings lie in its worker's `Shelf`."""
+
+
 class Layout:
     """Where everything lies. The last bank is never lent, only copied from."""
 
-    def __init__(self, ob_space: ValType, ac_space: ValType, num: int) -> None:
+    def __init__(self, ob_space: ValType, ac_space: ValType, num: int, units: int) -> None:
         self.ob_space, self.ac_space, self.num = ob_space, ac_space, num
-        self.bank_size = sum(self._size(space) for _, space in leaves(ob_space))
-        self.banks = 1 + (_LENT_BANKS if self.bank_size >= _WORTH_LENDING else 0)
-        self._actions_size = sum(self._size(space) for _, space in leaves(ac_space))
-        self._results_size = _aligned(4 * num) + 2 * _aligned(num)
-        self.size = self._results_size + self._actions_size + self.banks * self.bank_size
+        bank_size = sum(self._size(space) for _, space in leaves(ob_space))
+        actions_size = sum(self._size(space) for _, space in leaves(ac_space))
+        self._blocks: list[tuple[type[np.generic], int]] = [
+            (np.float32, num),
+            (np.bool_, num),
+            (np.bool_, num),
+            (np.int64, len(Tickets._fields) * units),
+            (np.uint8, actions_size),
+            *[(np.uint8, bank_size)] * (1 + _LENT_BANKS * (bank_size >= _WORTH_LENDING)),
+        ]
+        sizes = (_aligned(count * np.dtype(kind).itemsize) for kind, count in self._blocks)
+        *self._offsets, self.size = itertools.accumulate(sizes, initial=0)
 
     def _size(self, space: TensorType) -> int:
         return _aligned(self.num * space.size * space.eltype.dtype.itemsize)
 
-    def map(self, file: IO[bytes]) -> tuple[Array, Array, Array, Tree, list[Array]]:
-        """`rew`, `first`, which slots wait, the actions, and each bank's bytes."""
+    def map(self, file: IO[bytes]) -> tuple[Arrays, Tickets, list[Array]]:
+        """The last is each bank's bytes."""
         memory = mmap.mmap(file.fileno(), self.size)
-        rew = np.frombuffer(memory, np.float32, self.num)
-        first = np.frombuffer(memory, bool, self.num, _aligned(4 * self.num))
-        waits = np.frombuffer(memory, bool, self.num, self._results_size - _aligned(self.num))
-        actions = np.frombuffer(memory, np.uint8, self._actions_size, self._results_size)
-        start = self._results_size + self._actions_size
-        banks = [
-            np.frombuffer(memory, np.uint8, self.bank_size, start + index * self.bank_size)
-            for index in range(self.banks)
-        ]
-        return rew, first, waits, self.view(self.ac_space, actions), banks
+        rew, first, waits, tickets, actions, *banks = (
+            np.frombuffer(memory, kind, count, offset)
+            for (kind, count), offset in zip(self._blocks, self._offsets)
+        )
+        outs = [(rew, self.view(self.ob_space, bank), first) for bank in banks]
+        arrays = Arrays(self.view(self.ac_space, actions), waits, outs)
+        return arrays, Tickets(*tickets.reshape(len(Tickets._fields), -1)), banks
 
     def view(self, space: ValType, memory: Array) -> Tree:
         """A batch of `space` laid over these bytes. Every array of it refers to `memory`."""

@@ -39,6 +39,8 @@ def reserve(file: IO[bytes], size: int) -> None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if sys.platform == "linux":
             os.posix_fallocate(file.fileno(), 0, size)
+        elif sys.platform == "win32":  # where `truncate` fails on a file that is mapped
+            mmap.mmap(file.fileno(), size).close()
         else:
             file.truncate(size)
     except OSError as error:
@@ -51,7 +53,7 @@ def reserve(file: IO[bytes], size: int) -> None:
 
 
 def start_worker(
-    command: list[str], files: Sequence[IO[bytes]], socket_number: int, environment: dict[str, str]
+    command: list[str], files: Sequence[IO[bytes]], socket_number: int, **settings: Any
 ) -> "subprocess.Popen[bytes]":
     """Run `command` with a number for the socket and each file, out of reach of Ctrl-C."""
     options: dict[str, Any]
@@ -72,7 +74,7 @@ def start_worker(
         apart = {"process_group": 0} if sys.version_info >= (3, 11) else {}
         options = {"pass_fds": numbers, **apart}
     command = [*command, *map(str, numbers)]
-    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, env=environment, **options)
+    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, **settings, **options)
 
 
 def inherited_file(number: int) -> IO[bytes]:

@@ -6,29 +6,29 @@ import pickle
 import signal
 import socket
 import sys
-from typing import IO, Any, NamedTuple
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
 
-from gym3x import types_np
-from gym3x.core.env import Env, Step
-from gym3x.core.slots import NO_SLOTS
-from gym3x.core.storing import observe_into
 from gym3x.runners.failures import Failure
 from gym3x.runners.host import Host
 from gym3x.runners.pool import signals, system
-from gym3x.runners.pool.banks import Layout
+from gym3x.runners.pool.banks import Layout, Tickets
 from gym3x.runners.pool.signals import (
     BANK,
-    CLOSING,
     DONE,
     FAILED,
     KIND,
+    MUST_CLOSE,
     ORDER,
     POOL_ASLEEP,
+    POOL_RECEIVING,
+    SENDS,
+    SUCCEEDING,
     WORKER_ASLEEP,
 )
 from gym3x.runners.pool.watching import Watcher
-from gym3x.types import Tree
-from gym3x.types_np import Array
 
 _WATCH_SECONDS = 300e-6  # for the next order, before sleeping
 
@@ -37,63 +37,31 @@ class Stopped(BaseException):
     """The pool is closing and will not wait for this step."""
 
 
-class _Share(NamedTuple):
-    """One env, and its rows of the shared arrays."""
-
-    env: Env
-    ac: Tree
-    waits: Array
-    outs: list[Step]
-    """For each bank."""
-    writes_itself: bool
-
-
 class SharingHost(Host):
-    """A host whose envs take their actions from shared memory and put their steps there."""
+    """A host whose arrays are in shared memory."""
 
     def __init__(self, arrays_file: IO[bytes]) -> None:
         super().__init__()
         self._arrays_file = arrays_file
-        self._shares: list[_Share] = []
 
-    def attach(self, layout: Layout, start: int) -> None:
-        rew, first, waits, actions, banks = layout.map(self._arrays_file)
-        for part in self.parts:
-            span = slice(start, start := start + part.num)
-            obs = [types_np.take(layout.view(layout.ob_space, bank), span) for bank in banks]
-            outs = [(rew[span], ob, first[span]) for ob in obs]
-            # Any other part may step in the background, so all of those act before one is read.
-            writes_itself = type(part)._act_into is not Env._act_into
-            ac = types_np.take(actions, span)
-            self._shares.append(_Share(part, ac, waits[span], outs, writes_itself))
-
-    def step(self, bank: int, some_wait: bool) -> None:
-        for env, ac, waits, outs, writes_itself in self._shares:
-            waiting = waits.nonzero()[0] if some_wait else NO_SLOTS
-            if writes_itself:
-                env._act_into(ac, waiting, outs[bank])
-            else:
-                env._act_except(types_np.copy(ac), waiting)
-        for env, _, _, outs, writes_itself in self._shares:
-            if not writes_itself:
-                observe_into(env, *outs[bank])
-
-    def look(self, bank: int) -> None:
-        for share in self._shares:
-            observe_into(share.env, *share.outs[bank])
+    def attach(self, layout: Layout, first_slot: int, first_unit: int) -> None:
+        arrays, tickets, _ = layout.map(self._arrays_file)
+        self.use(arrays.rows(slice(first_slot, first_slot + self.env.num)))
+        self.tickets = Tickets(*(row[first_unit:][: len(self._units)] for row in tickets))
+        self.stepped_at = [0.0] * len(self._units)  # so that units sent together keep their order
 
 
 def main(index: int, bell_number: int, *file_numbers: int) -> None:
     system.die_with_parent()
     faulthandler.enable()  # a crash in compiled code prints where it happened
-    counters_file, arrays_file, mailbox = map(system.inherited_file, file_numbers)
+    counters_file, arrays_file, mailbox, shelf = map(system.inherited_file, file_numbers)
     bell = socket.socket(fileno=bell_number)
     bell.set_inheritable(False)
     orders = signals.map_counters(counters_file)
-    own, host = signals.Link(orders, index, bell, mailbox), SharingHost(arrays_file)
+    own, host = signals.Link(orders, index, bell, mailbox, shelf), SharingHost(arrays_file)
 
     def stop(*_: Any) -> None:
-        if orders[CLOSING]:
+        if own.row[MUST_CLOSE]:
             raise Stopped
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # not from the pool, which must see a death
         os.kill(os.getpid(), signal.SIGTERM)
@@ -101,7 +69,8 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, stop)
     try:
-        _serve(orders, own, host)
+        if not own.row[SUCCEEDING] or _succeed(own, host):
+            _serve(orders, own, host)
     except Stopped:
         pass
     finally:
@@ -115,44 +84,87 @@ def main(index: int, bell_number: int, *file_numbers: int) -> None:
             file.close()
 
 
+def _succeed(own: signals.Link, host: SharingHost) -> bool:
+    """Take a lost worker's place, and then find the mail that it had not answered."""
+    succession, attach, mail = pickle.loads(own.read())
+    with _reporting(own, "start-up"):
+        host.succeed(succession, attach)
+        own.write(mail)
+        own.fence()
+        own.row[SUCCEEDING] = 0
+    own.ring()
+    return not own.row[FAILED]
+
+
 def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
-    row, done, watcher = own.row, 0, Watcher(_WATCH_SECONDS)
-    while _await_order(orders, own, done, watcher):
-        done, kind = orders[ORDER], orders[KIND]
-        if kind == signals.MAIL:
-            if request := own.read():
-                own.write(host.answer(request))
-                sys.stdout.flush()
-        else:
+    """Until the pool is closing or gone."""
+    row, watcher = own.row, Watcher(_WATCH_SECONDS)
+    done, sends, in_lockstep = row[DONE], 0, True
+    while True:
+        if orders[ORDER] != done or (in_lockstep and watcher.sees(orders, ORDER, done)):
+            own.fence()
+            done, kind, in_lockstep = orders[ORDER], orders[KIND], True
             try:
-                if kind == signals.OBSERVE:
-                    host.look(orders[BANK])
-                else:
+                if kind <= signals.STEP_EXCEPT:
                     host.step(orders[BANK], kind == signals.STEP_EXCEPT)
+                elif kind == signals.OBSERVE:
+                    host.look(orders[BANK])
+                elif request := own.read():
+                    own.write(host.answer(request))
+                    sys.stdout.flush()
             except Stopped:
                 raise
             except BaseException as error:  # sys.exit too
-                _report(own, error, "observe" if kind == signals.OBSERVE else "act")
+                _report(own, error, "act" if kind <= signals.STEP_EXCEPT else "observe")
+            own.fence()
+            row[DONE] = done
+            own.fence()
+            if row[POOL_ASLEEP]:
+                own.ring()
+        elif row[SENDS] != sends:
+            sends, in_lockstep = row[SENDS], False
+            if not row[FAILED]:
+                with _reporting(own, "act"):
+                    _step_due_units(orders, own, host)
+        else:
+            row[WORKER_ASLEEP] = 1
+            own.fence()
+            is_idle = orders[ORDER] == done and row[SENDS] == sends
+            if is_idle and (row[MUST_CLOSE] or not own.sleep(None)):
+                return
+            row[WORKER_ASLEEP] = 0
+            in_lockstep &= row[SENDS] == sends
+
+
+def _step_due_units(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
+    """Oldest first, and each is the pool's to take as soon as it is done."""
+    due, done, endings_at, endings_size = host.tickets
+    units = (due > done).nonzero()[0]
+    own.fence()
+    queue = [(int(due[unit]), host.stepped_at[unit], unit) for unit in units.tolist()]
+    for ticket, _, unit in sorted(queue):
+        host.stepped_at[unit] = time.perf_counter()
+        if endings := host.step_unit(unit):
+            endings_at[unit] = own.shelf.put(unit, endings)
+        endings_size[unit] = len(endings)
         own.fence()
-        row[DONE] = done
+        done[unit] = ticket
         own.fence()
-        if row[POOL_ASLEEP]:
+        if orders[POOL_RECEIVING]:
             own.ring()
 
 
-def _await_order(orders: memoryview, own: signals.Link, done: int, watcher: Watcher) -> bool:
-    """False means that the pool is closing or gone."""
-    while orders[ORDER] == done and not watcher.sees(orders, ORDER, done):
-        own.row[WORKER_ASLEEP] = 1
-        own.fence()
-        if orders[ORDER] == done and (orders[CLOSING] or not own.sleep(None)):
-            return False
-        own.row[WORKER_ASLEEP] = 0
-    own.fence()
-    return True
+@contextmanager
+def _reporting(own: signals.Link, doing: str) -> Iterator[None]:
+    try:
+        yield
+    except Stopped:
+        raise
+    except BaseException as error:
+        _report(own, error, doing)
 
 
 def _report(own: signals.Link, error: BaseException, doing: str) -> None:
     if not own.row[FAILED]:
         own.write(pickle.dumps(Failure.of(error, doing)))
-        own.row[FAILED] = 1
+        own.row[FAILED] = signals.IN_CLOSE if doing == "close" else signals.IN_WORK
