@@ -149,11 +149,15 @@ class GymBatch(Rebuilt, SteppedApart):
         return step
 
     def _act_into(self, ac: Tree, waiting: Array, out: Step) -> None:
-        if still_covers(self, "_act_into", "act", "observe"):
+        if self._has_own_methods:
             self._step(ac, waiting)
             self._observe_into(*out)
         else:
             super()._act_into(ac, waiting, out)
+
+    @functools.cached_property
+    def _has_own_methods(self) -> bool:
+        return still_covers(self, "_act_into", "act", "observe")
 
     def _empty(self, rows: int) -> Tree:
         return multimap(lambda s: np.empty((rows, *s.shape), types_np.dtype(s)), self.ob_space)

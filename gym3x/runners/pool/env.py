@@ -24,6 +24,7 @@ from gym3x.runners.pool import signals, system
 from gym3x.runners.pool.banks import Layout
 from gym3x.runners.pool.processes import Processes
 from gym3x.runners.pool.signals import BANK, DONE, FAILED, KIND, ORDER, POOL_ASLEEP, WORKER_ASLEEP
+from gym3x.runners.pool.system import fence, keep_order
 from gym3x.runners.pool.watching import Watcher
 from gym3x.runners.remote import ONLY_LOOKS, EnvFn
 from gym3x.runners.respawning import Succession
@@ -125,10 +126,11 @@ class PoolEnv(FirstReadyEnv):
 
     def _look(self) -> Step:
         self._settle()
-        if self._fresh_order != self._orders[ORDER]:
+        orders = self._orders
+        if self._fresh_order != orders[ORDER]:
             self._order(signals.OBSERVE, "observe")
             self._settle()
-        bank = self._orders[BANK]
+        bank = orders[BANK]
         if bank == self._spare_bank:
             ob = types_np.copy(self._spare_ob)
         else:
@@ -162,17 +164,17 @@ class PoolEnv(FirstReadyEnv):
 
     def _order(self, kind: int, doing: str) -> None:
         """One store gives every worker the order, so Ctrl-C cannot leave some of them behind."""
-        orders, links = self._orders, self._links
+        orders = self._orders
         self._fresh_order = -1
         if kind != signals.MAIL:
             free = self._lender.free_index() if self._spare_bank else None
             orders[BANK] = self._spare_bank if free is None else free
         self._is_busy, self._doing, self._ordered_at = True, doing, time.monotonic()
         orders[KIND] = kind
-        links[0].fence()
+        keep_order()
         orders[ORDER] = order = orders[ORDER] + 1
-        links[0].fence()
-        for link in links:
+        fence()
+        for link in self._links:
             if link.row[WORKER_ASLEEP]:
                 link.ring()
         if kind != signals.MAIL:
@@ -190,9 +192,8 @@ class PoolEnv(FirstReadyEnv):
                     while (done := row[DONE]) != order:
                         if not self._watcher.sees(row, DONE, done):
                             self._sleep_until_done(link, order)
-                link.fence()
-                for link in self._links:
-                    if link.row[FAILED]:
+                    keep_order()
+                    if row[FAILED]:
                         self._check_workers()
                 self._is_busy = False
             except SubprocError as error:
@@ -200,7 +201,7 @@ class PoolEnv(FirstReadyEnv):
 
     def _sleep_until_done(self, link: signals.Link, order: int) -> None:
         link.row[POOL_ASLEEP] = 1
-        link.fence()
+        fence()
         if link.row[DONE] != order:
             link.sleep(NAP_SECONDS)
         patience = None
@@ -219,16 +220,16 @@ class PoolEnv(FirstReadyEnv):
 
     def _begin_units(self, units: Array, tickets: Array) -> None:
         self._fresh_order, self._doing = -1, "act"
-        self._links[0].fence()
+        keep_order()
         self._due[units] = tickets
         self._wake(units)
 
     def _wake(self, units: Array) -> None:
         links = [self._links[number] for number in set(self._unit_workers[units].tolist())]
-        self._links[0].fence()
+        keep_order()
         for link in links:
             link.row[signals.SENDS] += 1
-        self._links[0].fence()
+        fence()
         for link in links:
             if link.row[WORKER_ASLEEP]:
                 link.ring()
@@ -237,14 +238,14 @@ class PoolEnv(FirstReadyEnv):
         if seconds:
             self._orders[signals.POOL_RECEIVING] = 1
             try:
-                self._links[0].fence()
+                fence()
                 if self._done.tobytes() == seen.tobytes():
                     self._processes.sleep_on_any(seconds)
             finally:
                 self._orders[signals.POOL_RECEIVING] = 0
 
     def _arrived(self, slots: Array) -> Step:
-        self._links[0].fence()
+        keep_order()
         return super()._arrived(slots)
 
     def _pickled_endings(self, unit: int) -> bytes:

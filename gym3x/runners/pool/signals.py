@@ -10,7 +10,6 @@ interrupted and repeated.
 
 import mmap
 import socket
-import threading
 from contextlib import suppress
 from typing import IO
 
@@ -74,14 +73,6 @@ class Link:
     ) -> None:
         self.row = counters[ROW * (index + 1) : ROW * (index + 2)]
         self.bell, self._mailbox, self.shelf = bell, mailbox, Shelf(shelf)
-        self._barrier = threading.RLock()
-
-    def fence(self) -> None:
-        """Keep memory accesses from crossing this point, as the lock's atomic operations do."""
-        with self._barrier:
-            pass
-        with self._barrier:
-            pass
 
     def ring(self) -> None:
         with suppress(OSError):  # whoever waits next finds out what became of the other side

@@ -10,10 +10,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import IO, Any
@@ -24,6 +25,23 @@ _MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 _MAP_FIXED = 0x10
 
 yield_core = getattr(os, "sched_yield", partial(time.sleep, 0))
+
+
+def _cycle_a_lock() -> None:
+    threading.Lock().acquire()  # a new one, so that neither Ctrl-C nor a fork can leave it held
+
+
+def _cycle_locks() -> None:
+    with threading.Lock():
+        pass
+    _cycle_a_lock()
+
+
+# No memory access crosses `fence()`, as none crosses a lock's atomic operations. `keep_order()`
+# need only keep data and the counter that announces it in order, as x86 always does.
+_IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+fence = _cycle_a_lock if _IS_X86 else _cycle_locks
+keep_order: Callable[[], object] = int if _IS_X86 else fence
 
 
 def memory_file() -> IO[bytes]:

@@ -28,6 +28,7 @@ from gym3x.runners.pool.signals import (
     SUCCEEDING,
     WORKER_ASLEEP,
 )
+from gym3x.runners.pool.system import fence, keep_order
 from gym3x.runners.pool.watching import Watcher
 
 _WATCH_SECONDS = 300e-6  # for the next order, before sleeping
@@ -90,7 +91,7 @@ def _succeed(own: signals.Link, host: SharingHost) -> bool:
     with _reporting(own, "start-up"):
         host.succeed(succession, attach)
         own.write(mail)
-        own.fence()
+        keep_order()
         own.row[SUCCEEDING] = 0
     own.ring()
     return not own.row[FAILED]
@@ -102,7 +103,7 @@ def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
     done, sends, in_lockstep = row[DONE], 0, True
     while True:
         if orders[ORDER] != done or (in_lockstep and watcher.sees(orders, ORDER, done)):
-            own.fence()
+            keep_order()
             done, kind, in_lockstep = orders[ORDER], orders[KIND], True
             try:
                 if kind <= signals.STEP_EXCEPT:
@@ -116,9 +117,9 @@ def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
                 raise
             except BaseException as error:  # sys.exit too
                 _report(own, error, "act" if kind <= signals.STEP_EXCEPT else "observe")
-            own.fence()
+            keep_order()
             row[DONE] = done
-            own.fence()
+            fence()
             if row[POOL_ASLEEP]:
                 own.ring()
         elif row[SENDS] != sends:
@@ -128,7 +129,7 @@ def _serve(orders: memoryview, own: signals.Link, host: SharingHost) -> None:
                     _step_due_units(orders, own, host)
         else:
             row[WORKER_ASLEEP] = 1
-            own.fence()
+            fence()
             is_idle = orders[ORDER] == done and row[SENDS] == sends
             if is_idle and (row[MUST_CLOSE] or not own.sleep(None)):
                 return
@@ -140,16 +141,16 @@ def _step_due_units(orders: memoryview, own: signals.Link, host: SharingHost) ->
     """Oldest first, and each is the pool's to take as soon as it is done."""
     due, done, endings_at, endings_size = host.tickets
     units = (due > done).nonzero()[0]
-    own.fence()
+    keep_order()
     queue = [(int(due[unit]), host.stepped_at[unit], unit) for unit in units.tolist()]
     for ticket, _, unit in sorted(queue):
         host.stepped_at[unit] = time.perf_counter()
         if endings := host.step_unit(unit):
             endings_at[unit] = own.shelf.put(unit, endings)
         endings_size[unit] = len(endings)
-        own.fence()
+        keep_order()
         done[unit] = ticket
-        own.fence()
+        fence()
         if orders[POOL_RECEIVING]:
             own.ring()
 
