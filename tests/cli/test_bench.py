@@ -3,6 +3,8 @@ import io
 import json
 import subprocess
 import sys
+import time
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -10,7 +12,10 @@ from support.envs import WalkEnv
 from typer.testing import CliRunner
 
 import gym3x
+from gym3x.bench import measuring, tape
+from gym3x.bench.shares import find_shares
 from gym3x.cli.app import app
+from gym3x.cli.bench_report import Format, print_report
 from gym3x.games.haxball.chaser import chase_ball
 
 
@@ -36,9 +41,21 @@ def test_json_has_the_setup_the_machine_and_a_row_a_size():
 
 
 def test_workers_are_timed_and_one_setting_recommended():
-    words = "--num", "4", "--workers", "0,2", "--policy-seconds", "0.001", "--format", "json"
+    words = (
+        "--num",
+        "4",
+        "--max-ticks",
+        "30",
+        "--workers",
+        "0,2",
+        "--policy-seconds",
+        "0.001",
+        "--format",
+        "json",
+    )
     report = json.loads(bench("haxball", *words))
-    assert [(row["workers"], row["worlds"]) for row in report["results"]] == [(0, 2), (2, 2)]
+    assert [(row["workers"], row["worlds"]) for row in report["results"]] == [(0, 2), *[(2, 2)] * 2]
+    assert [row["at_least"] for row in report["results"]] == [None, None, 1]
     assert all(row["step_seconds"] >= 0.001 for row in report["results"])
     assert report["best"] in report["results"]
 
@@ -86,21 +103,85 @@ def test_a_module_in_the_working_directory_is_found(tmp_path):
     assert "steps/s" in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
-def test_simulation_only_leaves_out_observing():
-    class Counting(WalkEnv):
-        acts = looks = 0
-
-        def act(self, ac):
-            self.acts += 1
-
+def test_simulation_only_times_no_observing():
+    class SlowToShow(WalkEnv):
         def observe(self):
-            self.looks += 1
+            time.sleep(0.002)
+            return super().observe()
 
-    for simulation_only in (False, True):
-        env = Counting()
-        result = gym3x.benchmark(env, seconds=0.01, simulation_only=simulation_only)
-        assert env.looks == (2 if simulation_only else env.acts + 1)
-        assert (result.create_seconds, env.closed) == (None, False)
+    env = SlowToShow()
+    seen, unseen = (gym3x.benchmark(env, seconds=0, simulation_only=only) for only in (False, True))
+    assert unseen.median_step_seconds < 0.002 <= seen.median_step_seconds
+    assert (seen.create_seconds, env.closed) == (None, False)
+
+
+class Clocked(gym3x.testing.TimingEnv):
+    """Its costs move a clock of its own, so that they are exact."""
+
+    now = 0.0
+
+    def _pay(self, started, cpu, sleep, resets):
+        Clocked.now += cpu + sleep + resets * self.options["reset_seconds"]
+
+
+@pytest.fixture
+def _exact_clock(monkeypatch):
+    for module in (measuring, tape):
+        monkeypatch.setattr(module, "perf_counter", lambda: Clocked.now)
+
+
+@pytest.mark.usefixtures("_exact_clock")
+@pytest.mark.parametrize(("num", "episode_len"), [(8, 200), (1, 30), (3, 2000)])
+def test_resets_are_counted_however_long_episodes_are(num, episode_len):
+    env = Clocked(num=num, episode_len=episode_len, cpu_seconds=0.001, reset_seconds=0.1)
+    result, cycle = gym3x.benchmark(env), 0.001 * episode_len + 0.1
+    assert result.steps_per_second == pytest.approx(episode_len / cycle, 0.001)
+    assert result.shares.resets == pytest.approx(0.1 / cycle, 0.01)
+    assert (result.is_steady, result.margin < 0.01) == (True, True)
+
+
+@pytest.mark.usefixtures("_exact_clock")
+def test_the_margin_covers_the_true_rate():
+    costs = {
+        "cpu_seconds": 0.001,
+        "reset_seconds": 0.02,
+        "stall_chance": 0.02,
+        "stall_seconds": 0.03,
+    }
+    truth, covered = 1 / (0.001 + 0.02 / 20 + 0.02 * 0.03), 0
+    for seed in range(20):
+        env = Clocked(num=4, episode_len=20, episode_jitter=0.5, seed=seed, **costs)
+        result = gym3x.benchmark(env)
+        covered += abs(result.steps_per_second / truth - 1) < result.margin < 0.5
+    assert covered >= 17
+
+
+@pytest.mark.usefixtures("_exact_clock")
+def test_a_rate_with_no_ending_in_it_is_not_recommended(capsys):
+    env = Clocked(episode_len=10**6, cpu_seconds=0.01, reset_seconds=20)
+    result = gym3x.benchmark(env)
+    assert (result.is_steady, result.margin, result.episodes) == (False, None, 0)
+    assert result.steps_per_second == pytest.approx(50, 0.01)
+    print_report({"env": "timing", "options": {}}, [result], Format.table)
+    assert "Recommended" not in (report := capsys.readouterr().out)
+    assert "--max-seconds" in report
+
+
+def test_the_shares_of_a_pool():
+    logs = [np.array([(1.0, 0), (5.0, 1)]), np.array([(1.0, 0), (1.0, 0)])]
+    in_lockstep = find_shares(logs, seconds=10, policy_seconds=3, caller_seconds=None)
+    assert astuple(in_lockstep) == pytest.approx((0.2, 0.2, 0.2, 0.1, 0.3))
+    first_ready = find_shares(logs, seconds=5, policy_seconds=1, caller_seconds=3)
+    assert astuple(first_ready) == pytest.approx((0.4, 0.4, 0.08, 0.08, 0.04))
+
+
+def test_the_printed_code_makes_the_best_setting():
+    words = "--num", "4", "--workers", "2", "--episode-len", "5", "--at-least", "2"
+    report = json.loads(bench("timing", *words, "--format", "json"))
+    exec(report["code"], names := {"gym3x": gym3x})
+    with names["env"] as env:
+        assert (env.num, env.workers) == (4, 2)
+    assert ("ready" in names) == (report["best"]["at_least"] == 2)
 
 
 def test_the_chaser_keeps_the_ball_in_play():

@@ -1,4 +1,4 @@
-"""Episodes of one fixed length, as the test envs have."""
+"""Episodes whose length is known beforehand, as the test envs have."""
 
 import numpy as np
 
@@ -15,16 +15,25 @@ class EpisodeClock(Part):
     def __init__(self, num: int, episode_len: int) -> None:
         self.num = num
         self.episode_len = whole_number("episode_len", episode_len, 1, 2**63 - 1)
+        self._lengths: int | Array = self.episode_len
         self.time: int | Array = 0
         """Steps taken in the episode: one int while all slots agree, else one a slot."""
         self._none, self._all = np.zeros(num, bool), np.ones(num, bool)
         self._stepped = self._none
 
     def advance(self, waiting: Array | None) -> None:
-        self.time = (self.time + 1) % self.episode_len
+        self.time = (self.time + 1) % self._lengths
         self._stepped = self._all
         if waiting is not None:
             self.restart(waiting)
+
+    def set_lengths(self, slots: Array, lengths: Array) -> None:
+        """For the episodes that these slots are just beginning."""
+        self._lengths = np.full(self.num, self._lengths)
+        self._lengths[slots] = lengths
+
+    def stepped(self) -> Array:
+        return self._stepped.nonzero()[0]
 
     def first(self) -> Array:
         if isinstance(self.time, int):
