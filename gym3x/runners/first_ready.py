@@ -42,8 +42,8 @@ class FirstReadyEnv(RemoteEnv):
         """Put their tickets in `_due`, and have their workers step them."""
         raise NotImplementedError
 
-    def _gather(self, seen: Array, seconds: float) -> None:
-        """Bring `_done` up to date, waiting up to this long for it to differ from `seen`."""
+    def _gather(self, seen: Array, missing: int) -> None:
+        """Bring `_done` up to date, after up to a nap for `missing` more slots than in `seen`."""
         raise NotImplementedError
 
     def _check_workers(self) -> None:
@@ -124,10 +124,10 @@ class FirstReadyEnv(RemoteEnv):
 
     def _await_units(self, due: Array, slot_count: int) -> Array:
         """Which of the due units are done, once those have so many slots."""
-        is_due, seen, seconds = due > 0, self._done, 0.0
+        is_due, seen, missing = due > 0, self._done, 0
         while True:
             try:
-                self._gather(seen, seconds)
+                self._gather(seen, missing)
                 if (now := time.monotonic()) >= self._next_check:
                     self._dispatch(due)  # Ctrl-C may have cut a `send` short
                     self._check_workers()
@@ -136,9 +136,9 @@ class FirstReadyEnv(RemoteEnv):
             except SubprocError as error:
                 self._lose(error)
                 self._patience.clear()
-            seen, seconds = self._done.copy(), NAP_SECONDS
+            seen = self._done.copy()
             is_done: Array = is_due & (seen == due)
-            if self._turns.sizes @ is_done >= slot_count:
+            if (missing := slot_count - int(self._turns.sizes @ is_done)) <= 0:
                 return is_done
 
     def _check_times(self, due: Array) -> None:

@@ -196,11 +196,11 @@ class RayEnv(FirstReadyEnv):
             self._stepping_units.update(zip(self._post(calls), units.tolist()))
             self._due[units] = tickets
 
-    def _gather(self, seen: Array, seconds: float) -> None:
+    def _gather(self, seen: Array, missing: int) -> None:
         if not (promises := [*self._stepping_units]):
             return
-        if seconds:
-            ray.wait(promises, timeout=seconds)
+        if missing:
+            ray.wait(promises, timeout=_NAP_SECONDS)
         for promise in ray.wait(promises, num_returns=len(promises), timeout=0)[0]:
             number = int(self._unit_workers[unit := self._stepping_units[promise]])
             step, self._endings[unit] = self._checked_result(number, promise, "act")

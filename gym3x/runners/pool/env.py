@@ -234,15 +234,15 @@ class PoolEnv(FirstReadyEnv):
             if link.row[WORKER_ASLEEP]:
                 link.ring()
 
-    def _gather(self, seen: Array, seconds: float) -> None:
-        if seconds:
-            self._orders[signals.POOL_RECEIVING] = 1
+    def _gather(self, seen: Array, missing: int) -> None:
+        if missing:
+            self._orders[signals.RING_AT] = signals.slots_stepped(self._orders) + missing
             try:
                 fence()
                 if self._done.tobytes() == seen.tobytes():
-                    self._processes.sleep_on_any(seconds)
+                    self._processes.sleep_on_any(NAP_SECONDS)
             finally:
-                self._orders[signals.POOL_RECEIVING] = 0
+                self._orders[signals.RING_AT] = 0
 
     def _arrived(self, slots: Array) -> Step:
         keep_order()

@@ -16,8 +16,8 @@ from typing import IO
 from gym3x.runners.pool import system
 
 ROW = 16  # int64 counters: two cache lines, for the pool and then for each worker
-ORDER, KIND, BANK, POOL_RECEIVING = range(4)
-DONE, FAILED, WORKER_ASLEEP, WORKER_CLOSING, SUCCEEDING = range(5)
+ORDER, KIND, BANK, RING_AT = range(4)
+DONE, FAILED, WORKER_ASLEEP, WORKER_CLOSING, SUCCEEDING, SLOTS_STEPPED = range(6)
 POOL_ASLEEP, MUST_CLOSE, SENDS = range(8, 11)
 STEP, STEP_EXCEPT, OBSERVE, MAIL = range(4)  # the values of KIND
 IN_WORK, IN_CLOSE = 1, 2  # and of FAILED
@@ -29,6 +29,11 @@ def counters_size(workers: int) -> int:
 
 def map_counters(file: IO[bytes]) -> memoryview:
     return memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+
+
+def slots_stepped(counters: memoryview) -> int:
+    """By all workers, one unit at a time. A pool in `recv` is rung when this reaches RING_AT."""
+    return sum(counters[ROW + SLOTS_STEPPED :: ROW])
 
 
 class Shelf:

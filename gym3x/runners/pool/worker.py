@@ -23,8 +23,9 @@ from gym3x.runners.pool.signals import (
     MUST_CLOSE,
     ORDER,
     POOL_ASLEEP,
-    POOL_RECEIVING,
+    RING_AT,
     SENDS,
+    SLOTS_STEPPED,
     SUCCEEDING,
     WORKER_ASLEEP,
 )
@@ -49,6 +50,7 @@ class SharingHost(Host):
         arrays, tickets, _ = layout.map(self._arrays_file)
         self.use(arrays.rows(slice(first_slot, first_slot + self.env.num)))
         self.tickets = Tickets(*(row[first_unit:][: len(self._units)] for row in tickets))
+        self.sizes = self.unit_sizes()
         self.stepped_at = [0.0] * len(self._units)  # so that units sent together keep their order
 
 
@@ -150,8 +152,10 @@ def _step_due_units(orders: memoryview, own: signals.Link, host: SharingHost) ->
         endings_size[unit] = len(endings)
         keep_order()
         done[unit] = ticket
+        keep_order()
+        own.row[SLOTS_STEPPED] += host.sizes[unit]
         fence()
-        if orders[POOL_RECEIVING]:
+        if orders[RING_AT] and signals.slots_stepped(orders) >= orders[RING_AT]:
             own.ring()
 
 

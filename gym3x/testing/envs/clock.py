@@ -1,5 +1,7 @@
 """Episodes whose length is known beforehand, as the test envs have."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gym3x.core.checkpoints import Part
@@ -27,10 +29,10 @@ class EpisodeClock(Part):
         if waiting is not None:
             self.restart(waiting)
 
-    def set_lengths(self, slots: Array, lengths: Array) -> None:
+    def set_lengths(self, slots: Sequence[int], lengths: Sequence[int]) -> None:
         """For the episodes that these slots are just beginning."""
         self._lengths = np.full(self.num, self._lengths)
-        self._lengths[slots] = lengths
+        self._lengths[list(slots)] = lengths
 
     def stepped(self) -> Array:
         return self._stepped.nonzero()[0]

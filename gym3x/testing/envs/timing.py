@@ -1,9 +1,9 @@
 """An env that costs nothing, or just what you say, to time what is around it."""
 
-import math
+import random
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -14,26 +14,25 @@ from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
 from gym3x.core.foreign import as_env, as_maker
 from gym3x.core.options import finite_number
-from gym3x.core.seeding import seed_or_random, stream_keys
+from gym3x.core.seeding import seed_or_random, world_seed
 from gym3x.core.slots import chosen_slots
 from gym3x.system.spinning import spin
 from gym3x.testing.envs.clock import EpisodeClock
-from gym3x.testing.envs.draws import draw
 from gym3x.testing.envs.timing_fit import fitted_options
-from gym3x.types import Discrete, Real, TensorType, Tree, ValType, discrete_scalar, multimap
+from gym3x.types import Discrete, TensorType, Tree, ValType, discrete_scalar, multimap
 from gym3x.types_np import Array
 
 _FRAMES = TensorType(Discrete(256, "uint8"), (64, 64, 3))
 _TWO_CHOICES = discrete_scalar(2)
-_TWO_NORMALS = TensorType(Real("float64"), (2,))
 _LONGEST_EPISODE = 2**62
+Slots = Sequence[int]
 
 
 class TimingEnv(Env):
     """Shows the same read-only zeros, pays nothing and ignores its actions.
 
     Its costs imitate a simulator. Each slot draws from a stream of its own, and every random factor
-    is log-normal with mean 1.
+    has a gamma distribution with mean 1.
 
     Args:
         episode_len: steps until an episode is cut off.
@@ -94,12 +93,12 @@ class TimingEnv(Env):
         """All but `num` and `seed`, for `make("timing", num, **options)`."""
         self._is_free = not any(costs.values())
         self._is_random = any((jitter, stall_chance, slot_spread, episode_jitter))
-        self._keys, self._draws = np.zeros((2, self.num), np.uint64)
-        self._slowness = np.ones(self.num)
+        self._rngs: dict[int, random.Random] = {}  # far quicker than NumPy's for a few slots
+        self._slowness: dict[int, float] = {}
         self._rew = np.zeros(self.num, np.float32)
         self._ob = multimap(self._blank, self.ob_space)
-        self._reseed(np.arange(self.num), seed_or_random(seed))
-        self._begin_episodes(np.arange(self.num))
+        self._reseed(range(self.num), seed_or_random(seed))
+        self._begin_episodes(range(self.num))
 
     @classmethod
     def fit(cls, env: Any, seconds: float = 10.0) -> "TimingEnv":
@@ -126,20 +125,20 @@ class TimingEnv(Env):
 
     def act(self, ac: Tree) -> None:
         if self._is_free:
-            return self._clock.advance(self.waiting)
+            self._clock.advance(self.waiting)
+            return
         started, own = time.perf_counter(), self.options
         self._clock.advance(self.waiting)
-        playing = self._clock.stepped()
-        if not len(playing):
-            return None
-        factors, luck = self._factors(playing)
-        stalls = np.count_nonzero(luck < _quantile(own["stall_chance"])) * own["stall_seconds"]
-        work = factors.sum()
-        cpu, sleep = work * own["cpu_seconds"], work * own["sleep_seconds"]
+        if not (playing := self._clock.stepped().tolist()):
+            return
+        factors, stalls = self._factors(playing), 0.0
+        if chance := own["stall_chance"]:
+            stalls = own["stall_seconds"] * sum(self._rngs[n].random() < chance for n in playing)
+        cpu, sleep = (sum(factors) * own[name] for name in ("cpu_seconds", "sleep_seconds"))
         sleep += factors[0] * own["delay_seconds"]
         stalls_computed = stalls * cpu / (cpu + sleep) if cpu else 0.0
-        resets = self._begin_episodes(self._clock.ended())
-        return self._pay(started, cpu + stalls_computed, sleep + stalls - stalls_computed, resets)
+        resets = self._begin_episodes(self._clock.ended().tolist())
+        self._pay(started, cpu + stalls_computed, sleep + stalls - stalls_computed, resets)
 
     def get_endings(self) -> Endings:
         slots = self._clock.ended()
@@ -148,47 +147,36 @@ class TimingEnv(Env):
     def restart(self, slots: ArrayLike | None = None, seed: int | None = None) -> None:
         started, chosen = time.perf_counter(), chosen_slots(self, slots)
         if seed is not None:
-            self._reseed(chosen, seed)
+            self._reseed(chosen.tolist(), seed)
         self._clock.restart(chosen)
-        self._pay(started, 0.0, 0.0, self._begin_episodes(chosen))
+        self._pay(started, 0.0, 0.0, self._begin_episodes(chosen.tolist()))
 
-    def _reseed(self, slots: Array, seed: int) -> None:
-        self._keys[slots], self._draws[slots] = stream_keys(seed, slots), 0
-        self._slowness[slots] = _log_normal(self._normals(slots)[0], self.options["slot_spread"])
+    def _reseed(self, slots: Slots, seed: int) -> None:
+        for slot in slots if self._is_random else ():
+            self._rngs[slot] = random.Random(world_seed(seed, slot))
+            self._slowness[slot] = self._draw(slot, "slot_spread")
 
-    def _begin_episodes(self, slots: Array) -> float:
+    def _begin_episodes(self, slots: Slots) -> float:
         """Draw their lengths, and return their cost in usual resets."""
-        if not len(slots):
-            return 0.0
-        factors, luck = self._factors(slots)
-        if spread := self.options["episode_jitter"]:
-            lengths = np.rint(self.options["episode_len"] * _log_normal(luck, spread))
-            self._clock.set_lengths(slots, lengths.clip(1, _LONGEST_EPISODE))
-        return float(factors.sum())
+        if slots and self.options["episode_jitter"]:
+            usual = self.options["episode_len"]
+            lengths = (round(usual * self._draw(slot, "episode_jitter")) for slot in slots)
+            self._clock.set_lengths(slots, [min(max(n, 1), _LONGEST_EPISODE) for n in lengths])
+        return sum(self._factors(slots))
 
-    def _factors(self, slots: Array) -> tuple[Array, Array]:
-        """For each slot, a factor on its next cost, and a standard normal for other luck."""
+    def _factors(self, slots: Slots) -> list[float]:
+        """For each slot, on its next cost."""
         if not self._is_random:
-            return self._slowness[slots], self._rew[slots]
-        normals, luck = self._normals(slots)
-        return self._slowness[slots] * _log_normal(normals, self.options["jitter"]), luck
+            return [1.0] * len(slots)
+        return [self._slowness[slot] * self._draw(slot, "jitter") for slot in slots]
 
-    def _normals(self, slots: Array) -> Array:
-        self._draws[slots] += np.uint64(1)
-        return draw(_TWO_NORMALS, self._keys[slots], self._draws[slots]).T
+    def _draw(self, slot: int, deviation: str) -> float:
+        """A factor with mean 1, whose standard deviation is that option."""
+        variance = self.options[deviation] ** 2
+        return self._rngs[slot].gammavariate(1 / variance, variance) if variance > 1e-12 else 1.0
 
     def _pay(self, started: float, cpu: float, sleep: float, resets: float) -> None:
         """The time since `started` went on drawing the costs, and counts as computing."""
         spin(cpu + resets * self.options["reset_seconds"] - (time.perf_counter() - started))
         if sleep := sleep + resets * self.options["reset_sleep_seconds"]:
             time.sleep(sleep)
-
-
-def _log_normal(normals: Array, deviation: float) -> Array:
-    variance = math.log1p(deviation**2)
-    return np.asarray(np.exp(math.sqrt(variance) * normals - variance / 2))
-
-
-def _quantile(chance: float) -> float:
-    """What a standard normal falls below with this chance."""
-    return NormalDist().inv_cdf(chance) if 0 < chance < 1 else math.copysign(math.inf, chance - 0.5)
