@@ -70,6 +70,34 @@ def timing_pool(seconds: float) -> float:
         return peers.time_env(gym3x, env, seconds)
 
 
+def time_pool(env: Any, seconds: float, batch: int) -> float:
+    """In lockstep if `batch` is every slot, and else first-ready."""
+    if batch == env.num:
+        return peers.time_env(gym3x, env, seconds)
+    owed = 0  # `recv` may give more than it was asked for, and the stopwatch counts batches
+
+    def step(ac: Any) -> None:
+        nonlocal owed
+        owed += batch
+        if owed > 0:
+            slots = env.recv(batch).slots
+            env.send(ac[slots], slots)
+            owed -= len(slots)
+
+    tape = [gym3x.types_np.sample(env.ac_space, (env.num,)) for _ in range(TAPE_STEPS)]
+    return batch * steps_per_second(step, tape, seconds)
+
+
+def atari(seconds: float, num: int, batch: int) -> float:
+    with gym3x.vectorize_gym(num, partial(peers.gym_env, "atari"), workers=2) as env:
+        return time_pool(env, seconds, batch)
+
+
+def stalling_pool(seconds: float, batch: int) -> float:
+    with gym3x.make("timing", 16, seed=0, workers=16, **peers.STALLING) as env:
+        return time_pool(env, seconds, batch)
+
+
 def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
     table: list[tuple[str, Callable[[float], float], list[Peer]]] = []
     threads = ({"RAYON_NUM_THREADS": "1"}, {})
@@ -100,12 +128,26 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
         "frames": "idle 84x84x4",
     }.items():
         size = {"num": 64, "kind": kind}
-        rivals = [Peer("PufferLib", "pufferlib", "pufferlib", size, workers)]
-        if kind == "cartpole":  # the CartPole of PufferLib's own Gymnasium 0.29 is less work
-            rivals.append(Peer("PufferLib on Gymnasium 1", "newpuffer", "pufferlib", size, workers))
+        rivals = [Peer("PufferLib 3", "pufferlib3", "pufferlib", size, workers)]
+        if kind != "cartpole":  # the CartPole of PufferLib 1's Gymnasium 0.29 is half the work
+            rivals.append(Peer("PufferLib 1", "pufferlib1", "pufferlib", size, workers))
         table.append((f"64 Gymnasium envs in workers: {label}", partial(gym_pool, **size), rivals))
     rivals = [Peer("gym3's SubprocEnv", "gym3", "gym3_subproc", {})]
     table.append(("64 TimingEnv slots in 2 workers", timing_pool, rivals))
+    for batch, stepping in {16: "lockstep", 8: "first-ready"}.items():
+        size = {"num": 16, "batch": batch}
+        rivals = [
+            Peer("EnvPool", "envpool", "envpool_atari", size),
+            Peer("ale-py's vector env", "gymnasium", "ale_vector_env", size),
+        ]
+        if stepping == "lockstep":
+            same = {"num": 16, "kind": "atari"}
+            rivals.append(Peer("AsyncVectorEnv", "gymnasium", "async_vector_env", same))
+        table.append((f"16 Atari Breakouts, {stepping}", partial(atari, **size), rivals))
+    for batch, stepping in {16: "lockstep", 4: "first-ready"}.items():
+        rivals = [Peer("our env alone, times 16", "gymnasium", "stalling_ceiling", {"num": 16})]
+        work = f"16 stalling envs in 16 workers, {stepping}"
+        table.append((work, partial(stalling_pool, batch=batch), rivals))
     return table
 
 
@@ -124,7 +166,8 @@ def plot(ratios: dict[str, float], path: Path) -> None:
     axes = Figure(figsize=(9, 1 + 0.25 * len(ratios)), layout="constrained").subplots()
     bars = axes.barh(list(ratios), np.array([*ratios.values()]) - 1, left=1, log=True)
     axes.bar_label(bars, [f"{ratio:.3g}x" for ratio in ratios.values()], padding=3, fontsize=9)
-    axes.set(xlabel="times the peer's rate", xlim=(1, 3 * max(ratios.values())))
+    axes.set_xlim(min(1, min(ratios.values()) / 2), 3 * max(ratios.values()))
+    axes.set_xlabel("times the peer's rate")
     axes.tick_params(labelsize=9)
     axes.invert_yaxis()
     axes.figure.savefig(path, dpi=100)

@@ -9,6 +9,14 @@ import numpy as np
 from stopwatch import TAPE_STEPS, steps_per_second
 
 rng = np.random.default_rng(0)
+STALLING = {
+    "sleep_seconds": 0.001,
+    "stall_chance": 0.02,
+    "stall_seconds": 0.029,
+    "reset_sleep_seconds": 0.1,
+    "episode_len": 200,
+    "episode_jitter": 1.0,
+}
 
 
 def random_bins(matches: int, side: int) -> Any:
@@ -77,7 +85,7 @@ def gym3_timing_env(num: int) -> Any:
 
 
 def gym_env(kind: str) -> Any:
-    """The Gymnasium env that every vectoriser is given: "vector", "frames" or "cartpole"."""
+    """The Gymnasium env that every vectoriser is given: vector, frames, cartpole or atari."""
     import gymnasium
 
     class Idle(gymnasium.Env):
@@ -97,6 +105,11 @@ def gym_env(kind: str) -> Any:
 
     if kind == "cartpole":
         return gymnasium.make("CartPole-v1")
+    if kind == "atari":
+        options = {"frameskip": 1, "repeat_action_probability": 0.0}
+        env = gymnasium.make("ale_py:ALE/Breakout-v5", **options)
+        env = gymnasium.wrappers.AtariPreprocessing(env)
+        return gymnasium.wrappers.FrameStackObservation(env, 4)
     env = Idle()
     env.ob = np.ones(env.observation_space.shape, env.observation_space.dtype)
     return env
@@ -104,7 +117,7 @@ def gym_env(kind: str) -> Any:
 
 def time_vector_env(env: Any, num: int, seconds: float) -> float:
     env.reset()
-    tape = [rng.integers(2, size=num) for _ in range(TAPE_STEPS)]
+    tape = [rng.integers(env.single_action_space.n, size=num) for _ in range(TAPE_STEPS)]
     rate = num * steps_per_second(env.step, tape, seconds)
     env.close()
     return rate
@@ -121,12 +134,44 @@ def pufferlib(seconds: float, num: int, kind: str) -> float:
     import pufferlib.vector
 
     env = pufferlib.vector.make(
-        lambda: pufferlib.emulation.GymnasiumPufferEnv(gym_env(kind)),
+        lambda **buffers: pufferlib.emulation.GymnasiumPufferEnv(gym_env(kind), **buffers),
         backend=pufferlib.vector.Multiprocessing,
         num_envs=num,
         num_workers=int(os.environ["WORKERS"]),
+        **({"overwork": True} if hasattr(pufferlib, "set_buffers") else {}),  # version 3
     )
     return time_vector_env(env, num, seconds)
+
+
+def envpool_atari(seconds: float, num: int, batch: int) -> float:
+    import envpool
+
+    env = envpool.make_gymnasium("Breakout-v5", num_envs=num, batch_size=batch)
+    env.async_reset()
+    return time_breakout(lambda ac: env.send(ac, env.recv()[4]["env_id"]), batch, seconds)
+
+
+def ale_vector_env(seconds: float, num: int, batch: int) -> float:
+    from ale_py.vector_env import AtariVectorEnv
+
+    env = AtariVectorEnv("breakout", num, batch_size=batch)
+    env.reset()
+    return time_breakout(env.step, batch, seconds)
+
+
+def time_breakout(step: Any, batch: int, seconds: float) -> float:
+    tape = [rng.integers(4, size=batch) for _ in range(TAPE_STEPS)]
+    return batch * steps_per_second(step, tape, seconds)
+
+
+def stalling_ceiling(seconds: float, num: int) -> float:
+    """Stalls and resets are too rare to time in seconds, so their mean cost is added."""
+    import gym3x
+
+    plain = gym3x.make("timing", sleep_seconds=STALLING["sleep_seconds"])
+    stalls = STALLING["stall_chance"] * STALLING["stall_seconds"]
+    resets = STALLING["reset_sleep_seconds"] / STALLING["episode_len"]
+    return num / (1 / time_env(gym3x, plain, seconds) + stalls + resets)
 
 
 def time_env(library: Any, env: Any, seconds: float) -> float:
