@@ -1,6 +1,6 @@
 """Train a small CNN on some levels of an easy game. Does it do as well on new ones?
 
-    python demos/arcade_generalisation.py --game coinrun --levels 20 10000 --family arcade procgen
+    python demos/arcade_generalisation.py --game coinrun --levels 10 10000 --family arcade procgen
 
 Each choice of family, game and levels is one run, in its own process. A run ends after --steps,
 or sooner if it has trained for --minutes. Needs the torch and plot extras.
@@ -23,7 +23,6 @@ from ppo import PPO, Settings
 import gym3x
 from gym3x.evaluation import Evaluation
 
-SETTINGS = Settings(gamma=0.99, horizon=32, epochs=2, minibatches=16, learning_rate=1e-3, width=256)
 REPORTS = 20
 HEAD = """\
 | Env | Levels | Steps | Training | New seeds | Repeats | Unseen | Gap to unseen |
@@ -40,7 +39,7 @@ class Result(NamedTuple):
 
     def row(self) -> str:
         s = self.scores
-        cells = [self.name, f"{self.levels:,}", f"{self.steps / 1e6:.1f}M", s.training.mean_return]
+        cells = [self.name, f"{self.levels:,}", f"{self.steps / 1e6:.2f}M", s.training.mean_return]
         cells += [s.with_repeats.mean_return, s.repeats, s.unseen.mean_return, s.gap]
         return f"| {' | '.join(map(str, cells))} |\n"
 
@@ -49,11 +48,12 @@ def train(name: str, levels: int, run: argparse.Namespace) -> Result:
     torch.set_num_threads(run.threads)
     if run.device != "cpu":
         torch.set_default_device(run.device)
+    settings = Settings(epochs=run.epochs, minibatches=8, learning_rate=1e-3, width=128)
     options = {"distribution_mode": "easy", "num_levels": levels, "num_threads": run.threads}
     with gym3x.make(name, run.slots, run.seed, **options) as game:
         stats = gym3x.EpisodeStatsWrapper(game, keep=500)
-        env = gym3x.NormalizeRewardWrapper(stats, SETTINGS.gamma, clip=10)
-        learner, curve, started = PPO(env, SETTINGS, run.seed), [], time.monotonic()
+        env = gym3x.NormalizeRewardWrapper(stats, settings.gamma, clip=10)
+        learner, curve, started = PPO(env, settings, run.seed), [], time.monotonic()
         while learner.steps < run.steps and time.monotonic() - started < 60 * run.minutes:
             learner.improve(learner.steps / run.steps)
             if stats.returns and learner.steps >= (len(curve) + 1) * run.steps / REPORTS:
@@ -90,8 +90,8 @@ def plot(path: Path, results: list[Result], run: argparse.Namespace) -> None:
 
 def main() -> None:
     grid = {"family": ["arcade"], "game": ["coinrun"], "levels": [200]}
-    sizes = {"steps": 3_000_000, "slots": 512, "games": 500}
-    run = runs.arguments(__doc__, minutes=30, out="arcade-run", device="cpu", **grid, **sizes)
+    sizes = {"steps": 3_000_000, "slots": 64, "epochs": 1, "games": 500}
+    run = runs.arguments(__doc__, minutes=60, out="arcade-run", device="cpu", **grid, **sizes)
     names = [f"{family}/{game}" for game in run.game for family in run.family]
     jobs, results = list(itertools.product(names, run.levels)), []
     with ProcessPoolExecutor(len(jobs), multiprocessing.get_context("spawn")) as pool:
