@@ -29,6 +29,11 @@ def test_ways_in():
         assert re.search(rf"\| {way} \| [\d,.]+ \|", table)
 
 
+def test_the_data_set_benchmark():
+    words = "--steps", "640", "--slots", "64", "--rounds", "1"
+    assert "| 64 |" in demo("benchmarks/recording_datasets.py", *words)
+
+
 @pytest.mark.slow
 def test_soak():
     assert "'children': 0" in demo(

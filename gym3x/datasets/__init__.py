@@ -1,0 +1,1 @@
+"""Whole batches of play in a few large files, for offline learning and cloning."""
