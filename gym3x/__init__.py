@@ -107,6 +107,9 @@ _LAZY = {
     "Page": "viewing.page.document",
     "record_page": "pages",
     "load_trajectory": "viewing.recording.trajectory_files",
+    "Dataset": "datasets.dataset",
+    "DatasetRecorderWrapper": "datasets.recorder",
+    "load_dataset": "datasets.dataset",
     "FromBaselinesVecEnv": "adapters.baselines",
     "FromGymEnv": "adapters.gym.from_gym",
     "FromGymnasiumEnv": "adapters.gym.from_gym",
@@ -119,10 +122,13 @@ _LAZY = {
     "ToGymEnv": "adapters.gym.to_gym",
     "ToGymnasiumEnv": "adapters.gym.to_gymnasium",
     "ToGymnasiumVectorEnv": "adapters.gym.to_gymnasium_vector",
+    "ToJaxEnv": "adapters.to_jax",
     "ToPettingZooEnv": "adapters.multi_agent.to_pettingzoo",
     "ToSB3VecEnv": "adapters.to_sb3",
     "ToShareVecEnv": "adapters.multi_agent.to_harl",
+    "ToTianshouVectorEnv": "adapters.to_tianshou",
     "ToTimeStepEnv": "adapters.alf.to_time_step",
+    "ToTorchRLEnv": "adapters.to_torchrl",
     "vectorize_gym": "adapters.gym.from_gym",
 }
 

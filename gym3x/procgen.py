@@ -1,5 +1,7 @@
 """The `procgen` package's names, on gym3x's own arcade games."""
 
+import importlib
+import sys
 from typing import Any
 
 from gym3x.adapters.baselines import ToBaselinesVecEnv
@@ -15,7 +17,10 @@ class ProcgenEnv(ToBaselinesVecEnv):
     """The games as a baselines VecEnv. As in Procgen, `level_seed` is always the level on show."""
 
     def __init__(self, num_envs: int, env_name: str, **options: Any) -> None:
-        super().__init__(ProcgenGym3Env(num_envs, env_name, **options))
+        # Scripts for Procgen test the spaces against gym's classes, and so have imported it.
+        spaces = "gym3x.adapters.gym.both_spaces" if "gym" in sys.modules else "gymnasium.spaces"
+        env = ProcgenGym3Env(num_envs, env_name, **options)
+        super().__init__(env, importlib.import_module(spaces))
 
     def callmethod(self, method: str, *args: Any, **kwargs: Any) -> Any:
         """Call a method of the games, such as `get_state` or `set_levels`."""

@@ -128,7 +128,10 @@ def make(
     if not takes_any:
         for option in options:
             if option not in known:
-                raise UnknownOptionError(describe_unknown(f"{name} option", option, known))
+                raise UnknownOptionError(  # in Python's words first, which TorchRL looks for
+                    f"make() got an unexpected keyword argument {option!r}. "
+                    + describe_unknown(f"{name} option", option, known)
+                )
     if "num" in known and known["num"].default is inspect.Parameter.empty:
         options.setdefault("num", 1)
     env = as_env(maker(**options))

@@ -1,5 +1,6 @@
 """A batch as a Stable-Baselines3 VecEnv."""
 
+import functools
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +8,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym3x.adapters.base.attributes import get_attribute, has_attribute, set_attribute
+from gym3x.adapters.base.attributes import (
+    call_each,
+    get_attribute,
+    has_attribute,
+    is_wrapped,
+    set_attribute,
+)
 from gym3x.adapters.base.driver import TIME_LIMIT_KEY, Driver, warn_of_options
 from gym3x.adapters.base.flat_actions import FlatActions
 from gym3x.adapters.base.pictures import checked_render_mode, pictures, render_metadata, tiles
@@ -26,6 +33,7 @@ with needs_extra("sb3"):
 Indices = int | Iterable[int] | None
 DEFAULT_ACTION_BOUND = 10.0
 _OWN_ATTRIBUTES = ("render_mode", "observation_space", "action_space")
+_MASKS = "action_masks"
 
 
 class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
@@ -117,12 +125,14 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         """For each chosen slot, from the outermost layer that has it, in workers too."""
         if attr_name in _OWN_ATTRIBUTES:
             return [getattr(self, attr_name)] * len(self._chosen(indices))
-        slots, order = np.unique(self._chosen(indices), return_inverse=True)
-        values = get_attribute(self._driver.env, attr_name, slots)
-        return [values[index] for index in order.tolist()]
+        if attr_name == _MASKS and self._gives_masks:
+            return [self.action_masks] * len(self._chosen(indices))
+        return get_attribute(self._driver.env, attr_name, self._chosen(indices))
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name in _OWN_ATTRIBUTES or has_attribute(self._driver.env, attr_name)
+        if attr_name in _OWN_ATTRIBUTES or (attr_name == _MASKS and self._gives_masks):
+            return True
+        return has_attribute(self._driver.env, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
         """Where `get_attr` finds it; or, if no layer has it, on the innermost."""
@@ -130,16 +140,26 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
             self._require_all(indices, f"set {attr_name}")
             setattr(self, attr_name, value)
         else:
-            set_attribute(self._driver.env, attr_name, value, np.unique(self._chosen(indices)))
+            set_attribute(self._driver.env, attr_name, value, self._chosen(indices))
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any
     ) -> list[Any]:
-        """`callmethod`, with the same arguments for every slot. `indices` picks among results."""
-        chosen, num = self._chosen(indices), self.num_envs
-        if method_args or method_kwargs:
-            self._require_all(chosen, f"pass arguments to {method_name}")
-        results = self._driver.env.callmethod(
+        """A method of each chosen Gymnasium env, or `callmethod` for an env that holds a batch.
+
+        That reaches all its slots with the same arguments, and `indices` picks among the results.
+        """
+        env, chosen, num = self._driver.env, self._chosen(indices), self.num_envs
+        if method_name == _MASKS and self._gives_masks:
+            return list(self.action_masks()[chosen])
+        if len(np.unique(chosen)) < num:
+            own = call_each(env, method_name, chosen, *method_args, **method_kwargs)
+            if own is not None:
+                return own
+            # HER asks only slot 0 for rewards, which changes nothing.
+            if (method_args or method_kwargs) and method_name != "compute_reward":
+                self._require_all(chosen, f"pass arguments to {method_name}")
+        results = env.callmethod(
             method_name,
             *[[value] * num for value in method_args],
             **{name: [value] * num for name, value in method_kwargs.items()},
@@ -147,8 +167,27 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         return [None if results is None else results[slot] for slot in chosen]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
-        is_wrapped = any(isinstance(layer, wrapper_class) for layer in self._layers())
-        return [is_wrapped] * len(self._chosen(indices))
+        """For each chosen slot. It sees our wrappers and Gymnasium's, in workers too."""
+        return is_wrapped(self._driver.env, wrapper_class, self._chosen(indices))
+
+    def action_masks(self) -> Array:
+        """For MaskablePPO: bool (slots, choices), from `action_mask` in observations or infos."""
+        masks = self._shown_masks()
+        if masks is None:
+            raise AttributeError(f"{self.env!r} shows no action_mask", name=_MASKS)
+        return np.array(masks, bool).reshape(self.num_envs, -1)
+
+    @functools.cached_property
+    def _gives_masks(self) -> bool:
+        """The env's own `action_masks` method comes first."""
+        return not has_attribute(self._driver.env, _MASKS) and self._shown_masks() is not None
+
+    def _shown_masks(self) -> Any:
+        env = self._driver.env
+        if isinstance(env.ob_space, DictType) and "action_mask" in env.ob_space:
+            return env.observe()[1]["action_mask"]
+        slots, masks = env.get_info_columns().get("action_mask", ([], None))
+        return masks if len(slots) == env.num else None
 
     def _values(self, ob: Tree) -> Any:
         # Writable, or torch warns of every tensor that it makes from one.
@@ -160,20 +199,12 @@ class ToSB3VecEnv(VecEnv):  # type: ignore[misc]
         }
         return parts if self._is_dict else parts[""]
 
-    def _layers(self) -> Iterator[Any]:
-        layer = self.env
-        while layer is not None:
-            yield layer
-            layer = getattr(layer, "env", None)
-
-    def _chosen(self, indices: Indices) -> list[int]:
+    def _chosen(self, indices: Indices) -> Array:
+        num = self.num_envs
         if indices is None:
-            return list(range(self.num_envs))
+            return np.arange(num)
         given = indices if isinstance(indices, Iterable) else [indices]
-        return [
-            whole_number("index", i, -self.num_envs, self.num_envs - 1) % self.num_envs
-            for i in given
-        ]
+        return np.array([whole_number("index", i, -num, num - 1) % num for i in given], np.int64)
 
     def _require_all(self, indices: Indices, what: str) -> None:
         if len(set(self._chosen(indices))) != self.num_envs:

@@ -1,6 +1,7 @@
 import runpy
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -138,3 +139,52 @@ def test_the_demo_learns():
     before, after = demo["main"](short=True)
     assert before < 5
     assert after > 9
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_her_asks_one_env_for_rewards(workers):
+    bits = pytest.importorskip("stable_baselines3.common.envs").BitFlippingEnv
+    venv = gym3x.ToSB3VecEnv(gym3x.vectorize_gym(4, lambda: bits(3), workers=workers))
+    model = sb3.DQN(
+        "MultiInputPolicy", venv, buffer_size=200, replay_buffer_class=sb3.HerReplayBuffer
+    ).learn(160)
+    rows = model.replay_buffer.sample(64)
+    has_arrived = (
+        rows.next_observations["achieved_goal"] == rows.observations["desired_goal"]
+    ).all(1)
+    assert rows.rewards.ravel().tolist() == (has_arrived.int() - 1).tolist()
+    assert has_arrived.any()
+    venv.close()
+
+
+def test_her_asks_a_batched_env_for_rewards():
+    inner = WalkEnv(3)
+    inner.compute_reward = lambda reached, wanted, infos: np.subtract(reached, wanted)
+    (rewards,) = gym3x.ToSB3VecEnv(inner).env_method(
+        "compute_reward", [4, 2], [1, 2], [], indices=[0]
+    )
+    assert rewards.tolist() == [3, 0]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_methods_and_wrappers_are_each_gymnasium_envs_own(workers):
+    monitor = pytest.importorskip("stable_baselines3.common.monitor").Monitor
+    inner = gym3x.vectorize_gym(2, lambda: monitor(gymnasium.make("CartPole-v1")), workers=workers)
+    venv = gym3x.ToSB3VecEnv(gym3x.ConcatEnv([Painted(inner), gym3x.make("gym/CartPole-v1")]))
+    assert venv.env_is_wrapped(monitor) == venv.env_is_wrapped(Painted) == [True, True, False]
+    assert venv.env_is_wrapped(gymnasium.wrappers.TimeLimit, [2, 0]) == [True, True]
+    assert venv.env_is_wrapped(gymnasium.wrappers.ClipReward) == [False] * 3
+    venv.env_method("set_wrapper_attr", "gravity", 1.0, indices=1)
+    assert venv.get_attr("gravity") == [9.8, 1.0, 9.8]
+    venv.close()
+
+
+def test_masks_come_from_infos_too():
+    taxi = next(name for name in gymnasium.registry if name.startswith("Taxi"))
+    venv = gym3x.ToSB3VecEnv(gym3x.make(f"gym/{taxi}", 2))
+    venv.reset()
+    assert venv.has_attr("action_masks")
+    np.testing.assert_equal(
+        venv.env_method("action_masks"), [info["action_mask"] for info in venv.reset_infos]
+    )
+    assert not gym3x.ToSB3VecEnv(WalkEnv()).has_attr("action_masks")

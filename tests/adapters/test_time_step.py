@@ -3,6 +3,7 @@ import pytest
 from support.envs import PlainEnv, WalkEnv
 from support.scripts import BOUNDED, NESTED, Player, identity
 
+import gym3x
 from gym3x import ToTimeStepEnv
 
 
@@ -99,3 +100,10 @@ def test_tensors():
     step = env.step(env.reset().observation.requires_grad_())
     assert all(isinstance(field, torch.Tensor) for field in step[:6])
     assert (step.reward.tolist(), step.is_mid().all()) == ([0] * 3, True)
+
+
+def test_what_alfs_trainers_call():
+    with gym3x.ToTimeStepEnv(inner := gym3x.make("identity", 2)) as env:
+        env.sync_progress()
+        assert (env.num_tasks, env.task_names) == (1, ["0"])
+    assert inner.closed

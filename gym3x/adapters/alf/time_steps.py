@@ -1,5 +1,6 @@
 """ALF's TimeStep and specs, in the parts that code outside ALF needs."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -90,6 +91,17 @@ class TensorSpec:
         eltype = self.space.eltype
         shifted = values + eltype.start if isinstance(eltype, Discrete) else values
         return np.asarray(shifted, eltype.dtype)
+
+
+def alf_classes() -> Any:
+    """The `alf` package if the program has imported it, for ALF takes only its own classes."""
+    return sys.modules["alf"] if "alf.tensor_specs" in sys.modules else None
+
+
+def as_alf_spec(alf: Any, space: TensorType, low: Array, high: Array) -> Any:
+    if isinstance(space.eltype, Real) and not space.eltype.bounded:
+        return alf.TensorSpec(space.shape, space.eltype.dtype_name)
+    return alf.BoundedTensorSpec(space.shape, space.eltype.dtype_name, low, high)
 
 
 def on_device(nest: Any, device: Any) -> Any:

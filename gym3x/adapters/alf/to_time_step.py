@@ -1,5 +1,6 @@
 """A batch behind ALF's TimeStep interface."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from gym3x.adapters.alf.time_steps import (
     StepType,
     TensorSpec,
     TimeStep,
+    alf_classes,
+    as_alf_spec,
     map_nest,
     off_device,
     on_device,
@@ -27,9 +30,10 @@ _VECTOR_KEY = "reward_vector"
 
 
 class ToTimeStepEnv:
-    """ALF's batched environment interface, without ALF.
+    """ALF's batched environment interface.
 
-    The step after LAST ignores that slot's action and gives FIRST. The slot sits that step out.
+    If the program has imported ALF, the specs and time steps are ALF's own classes. The step after
+    LAST ignores that slot's action and gives FIRST. The slot sits that step out.
 
     Args:
         env: an env that can restart.
@@ -46,6 +50,7 @@ class ToTimeStepEnv:
     """
 
     batched = True
+    num_tasks = 1
 
     def __init__(
         self,
@@ -76,6 +81,7 @@ class ToTimeStepEnv:
             }
         self._info_spaces = {key: _space_of(key, example) for key, example in env_info.items()}
         self._current: TimeStep | None = None
+        self.task_names = ["0"]
 
     def observation_spec(self) -> Any:
         return self._spec(self._driver.env.ob_space)
@@ -90,7 +96,7 @@ class ToTimeStepEnv:
         return {key: self._spec(space) for key, space in self._info_spaces.items()}
 
     def time_step_spec(self) -> TimeStep:
-        return TimeStep(
+        return _time_step(
             step_type=self._spec(TensorType(Discrete(3, "int32"), ())),
             reward=self.reward_spec(),
             discount=self._spec(TensorType(Real(low=0, high=1), ())),
@@ -138,7 +144,18 @@ class ToTimeStepEnv:
     def close(self) -> None:
         self._driver.env.close()
 
+    def sync_progress(self) -> None:
+        """ALF's trainers call it, for envs that follow its schedulers. Ours have none."""
+
+    def __enter__(self) -> "ToTimeStepEnv":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def _spec(self, space: ValType) -> Any:
+        if alf := alf_classes():
+            return map_space(functools.partial(as_alf_spec, alf), space)
         return map_space(lambda tensor, *_: TensorSpec(tensor, self._device), space)
 
     def _reward(self, rew: Array, infos: Columns, step_type: Array) -> Array:
@@ -180,8 +197,13 @@ class ToTimeStepEnv:
         prev_action = map_nest(zero_at_first, self._ac_values(ac))
         env_id = np.arange(self.batch_size, dtype=np.int32)
         fields = step_type, reward, discount, self._ob_values(ob), prev_action, env_id, (), env_info
-        self._current = TimeStep(*on_device(fields, self._device))
+        self._current = _time_step(*on_device(fields, self._device))
         return self._current
+
+
+def _time_step(*fields: Any, **named: Any) -> TimeStep:
+    kind = alf.data_structures.TimeStep if (alf := alf_classes()) else TimeStep
+    return kind(*fields, **named)
 
 
 def _space_of(key: str, example: Any) -> TensorType:

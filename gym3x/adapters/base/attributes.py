@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.core.env import Env
+from gym3x.core.env import Env, Question
 from gym3x.core.wrapper import Wrapper
 from gym3x.types import discrete_scalar
 from gym3x.types_np import Array
@@ -26,13 +26,21 @@ def innermost_attribute(env: Env, name: str) -> Any:
     return env._ask_layers(read, _FIRST_SLOT)[0][0]
 
 
+def agent_names(env: Env) -> list[Any]:
+    """The env's own, if they fit its worlds, or else "agent_0", "agent_1", ..."""
+    names = innermost_attribute(env, "agent_names")
+    if names is None or len(names) != env.group_size:
+        return [f"agent_{agent}" for agent in range(env.group_size)]
+    return list(names)
+
+
 def get_attribute(env: Env, name: str, slots: Array) -> list[Any]:
-    """For each of these ascending slots, from the outermost layer that has it."""
+    """For each of these slots, from the outermost layer that has it."""
 
     def read(layer: Any, is_innermost: bool) -> tuple[Any] | None:
         return (getattr(layer, name),) if _holds(layer, name, is_innermost) else None
 
-    answers = env._ask_layers(read, slots)
+    answers = _ask(env, read, slots)
     if any(answer is None for answer in answers):
         raise AttributeError(f"no layer of {env!r} has an attribute {name!r}", name=name)
     return [value for (value,) in answers]
@@ -47,6 +55,7 @@ def has_attribute(env: Env, name: str) -> bool:
 
 def set_attribute(env: Env, name: str, value: Any, slots: Array) -> None:
     """On the outermost layer that has it, or else on the innermost."""
+    slots = np.unique(slots)
 
     def is_shared(layer: Any) -> bool:
         return isinstance(layer, Env) and layer.num > 1
@@ -63,6 +72,38 @@ def set_attribute(env: Env, name: str, value: Any, slots: Array) -> None:
     ):
         raise ValueError(f"cannot set {name} for only some slots: one env object holds several")
     env._ask_layers(functools.partial(on_holder, write), slots)
+
+
+def call_each(env: Env, name: str, slots: Array, /, *args: Any, **kwargs: Any) -> list[Any] | None:
+    """Call a method of these slots' own outside envs, or give None if any slot lacks one."""
+
+    def is_own(layer: Any, is_innermost: bool) -> bool | None:
+        return not isinstance(layer, Env) if is_innermost else None
+
+    def call(layer: Any, is_innermost: bool) -> tuple[Any] | None:
+        if isinstance(layer, Env) or not (is_innermost or _holds(layer, name, is_innermost)):
+            return None
+        return (getattr(layer, name)(*args, **kwargs),)
+
+    if not all(_ask(env, is_own, slots)):
+        return None
+    return [result for (result,) in _ask(env, call, slots)]
+
+
+def is_wrapped(env: Env, kind: type, slots: Array) -> list[bool]:
+    """For each of these slots, whether a wrapper of that class is around its env."""
+
+    def find(layer: Any, is_innermost: bool) -> bool | None:
+        return (isinstance(layer, kind) and not is_innermost) or None
+
+    return [bool(answer) for answer in _ask(env, find, slots)]
+
+
+def _ask(env: Env, question: Question, slots: Array) -> list[Any]:
+    """`_ask_layers` for slots in any order."""
+    ascending, order = np.unique(slots, return_inverse=True)
+    answers = env._ask_layers(question, ascending)
+    return [answers[index] for index in order.tolist()]
 
 
 def _holds(layer: Any, name: str, is_innermost: bool) -> bool:

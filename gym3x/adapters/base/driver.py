@@ -130,6 +130,25 @@ class Driver:
         self.act(ac)
         return self.transition()
 
+    def step_only(self, ac: Tree, slots: ArrayLike | None) -> Transition:
+        """A step for the libraries that reset each ended slot themselves, and may leave some out.
+
+        The slots left out must show `first`, and wait. Ended slots show their final observations.
+        """
+        env = self.env
+        is_playing = mask_of(chosen_slots(env, slots), env.num)
+        if len(ended := self._unseen[is_playing[self._unseen]]):
+            raise RuntimeError(f"the slots {ended} need a reset before {self._owner} can step them")
+        if is_playing.all():
+            env.act(self.check_action(ac))
+        else:
+            env.act_except(self.check_action(ac), ~is_playing)
+        transition = self.transition()
+        if endings := transition.endings:
+            self._unseen = np.union1d(self._unseen, endings.slots)
+            transition.ob = types_np.with_rows(transition.ob, endings.slots, endings.final_ob)
+        return transition
+
     def first_columns(self, endings: Endings | None = None) -> Columns:
         """The infos of the episodes now in play, with nothing of those that have just ended."""
         endings = self.env.get_endings() if endings is None else endings

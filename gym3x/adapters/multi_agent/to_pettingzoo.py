@@ -1,6 +1,7 @@
 """One world as a PettingZoo parallel env."""
 
 import itertools
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,8 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from gym3x import types_np
+from gym3x.adapters.base import attributes
 from gym3x.adapters.base.agent_extras import split_extras
-from gym3x.adapters.base.attributes import innermost_attribute
 from gym3x.adapters.base.driver import TIME_LIMIT_KEY, HoldingDriver
 from gym3x.adapters.base.pictures import checked_render_mode, first_picture, render_metadata
 from gym3x.adapters.base.values import from_gym_actions, stack_rows, to_gym_rows
@@ -31,7 +32,8 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
     """An env of one world, as a `ParallelEnv` with one agent a slot.
 
     With an `action_mask`, observations are dicts of `observation` and `action_mask`. A `state` is
-    served by `state()`.
+    served by `state()`. As with PettingZoo's own envs, a copy made before the first reset plays
+    other episodes than its original, unless that reset has a seed.
 
     Args:
         env: an env with `num == group_size`.
@@ -57,9 +59,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
                 f"but {inner!r} has {inner.num} slots"
             )
         if agent_names is None:
-            agent_names = innermost_attribute(inner, "agent_names")
-            if agent_names is None or len(agent_names) != inner.num:
-                agent_names = [f"agent_{slot}" for slot in range(inner.num)]
+            agent_names = attributes.agent_names(inner)
         self.possible_agents = names = list(agent_names)
         if not len(names) == len(set(names)) == inner.num:
             raise ValueError(f"agent_names must be {inner.num} different names, not {names}")
@@ -81,10 +81,17 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         self._rows, self._read_action = to_gym_rows(main), from_gym_actions(inner.ac_space)
         self._zero = nearest_zeros(inner.ac_space, ())
         if agents_leave is None:
-            agents_leave = not innermost_attribute(inner, "pays_agents_that_are_out")
+            agents_leave = not attributes.innermost_attribute(inner, "pays_agents_that_are_out")
         self._agents_leave = agents_leave
         self._playing, self._has_left = np.zeros((2, inner.num), bool)
         self._ob = inner.observe()[1]
+        self._was_reset = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """SuperSuit copies a new env and never seeds the copies, so they would all play alike."""
+        self.__dict__.update(state)
+        if not self._was_reset and self._driver.env.can_restart:
+            self._driver.seed_next_reset(secrets.randbits(31))
 
     def observation_space(self, agent: Any) -> Any:
         return self.observation_spaces[agent]
@@ -96,7 +103,7 @@ class ToPettingZooEnv(ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         self._ob = self._driver.reset(seed)
-        self._has_left[:] = False
+        self._has_left[:], self._was_reset = False, True
         self._set_playing(playing := self._alive())
         infos = self._driver.first_infos()
         return self._by_agent(self._observations(), playing), self._by_agent(infos, playing)
