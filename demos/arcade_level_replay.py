@@ -66,7 +66,7 @@ def train(run: argparse.Namespace, seed: int, replays: bool) -> Evaluation:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    defaults = {"game": "ninja", "levels": 200, "steps": 600_000, "seeds": 3, "games": 1000}
+    defaults = {"game": "ninja", "levels": 200, "steps": 300_000, "seeds": 3, "games": 1000}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default, help=f"({default})")
     run = parser.parse_args()

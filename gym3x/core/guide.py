@@ -28,6 +28,8 @@ class Guide:
     """A name for each number or choice, under the observation's key, or "" if it is no dict."""
     action_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The same for the action."""
+    kind_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a row or grid of choices in the observation, under its key: what each value means."""
     team_names: Sequence[str] = ()
     """One for each number in `teams`."""
     endings: Mapping[str, str] = field(default_factory=dict)

@@ -106,7 +106,6 @@ class ArcadeEnv(ProcgenKeys, LevelChoice, GameEnv):
     ) -> None:
         num = whole_number("num", num, 1, MOST_SLOTS)
         self.games = games = checks.find_games(env_name, num)
-        self.guide = guide_to(games)
         self._mode, *levels = checks.find_levels(games, distribution_mode, num_levels, start_level)
         are_sequential = flag("use_sequential_levels", use_sequential_levels)
         given = locals()
@@ -129,6 +128,7 @@ class ArcadeEnv(ProcgenKeys, LevelChoice, GameEnv):
 
         kind = OBSERVATIONS[one_of("observations", observations, OBSERVATIONS)]
         self._observer = observer = kind(games, self._mode, self._style, num)
+        self.guide = guide_to(games, observer)
         super().__init__(observer.space, TensorType(Discrete(ACTIONS, "int32"), ()), num)
         self._game = layout.Batch(
             np.array([(*levels, are_sequential)], layout.LEVEL_RANGE),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gym3x.core.guide import Guide
 from gym3x.games.arcade.game import Game
+from gym3x.games.arcade.observations import Pictures, Symbolic
 from gym3x.procgen_interface import COMBOS
 
 _GRID_GAMES = ("leaper", "maze", "miner")
@@ -14,7 +15,7 @@ _ACTIONS = tuple(
 )
 
 
-def guide_to(games: Sequence[Game]) -> Guide:
+def guide_to(games: Sequence[Game], observer: Pictures | Symbolic) -> Guide:
     """Games that share a batch share no goal and no controls."""
     game, is_alone = games[0], len(set(games)) == 1
     letters = re.findall(r"\b[DAWSQE]\b", game.controls) if game.controls else "DAWSQE"
@@ -24,6 +25,8 @@ def guide_to(games: Sequence[Game]) -> Guide:
         controls=game.controls * is_alone,
         buttons=dict.fromkeys(["LEFT", "RIGHT", "UP", "DOWN", *letters], ""),
         moves_by_cells=game.name in _GRID_GAMES,
+        ob_names=observer.names,
+        kind_names=dict.fromkeys(("grid", "near_kinds") if observer.kinds else (), observer.kinds),
         action_names={"": _ACTIONS},
         won_key="prev_level_complete",
     )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import string
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -120,6 +121,21 @@ def as_text(value: Any) -> str:
     if not isinstance(value, (float, np.floating)):
         return str(int(value) if isinstance(value, (bool, np.bool_)) else value)[:_LONGEST_LINE]
     return f"{value + 0.0:.0f}" if 1e4 <= abs(float(value)) < 1e9 else f"{value + 0.0:.4g}"
+
+
+def as_map(value: Array, kinds: Sequence[str]) -> str:
+    """A row of kinds by name, or a grid of them as letters over a key. Other values give ""."""
+    is_kinds = value.dtype.kind in "iu" and value.ndim in (1, 2) and value.size
+    if not (is_kinds and 0 <= value.min() <= value.max() < len(kinds)):
+        return ""
+    if value.ndim == 1:
+        return ", ".join(kinds[kind] for kind in value)
+    letters = ["."]
+    for name in kinds[1:]:
+        choices = filter(str.isalnum, name[:1] + name.upper() + name + string.printable)
+        letters.append(next((letter for letter in choices if letter not in letters), "?"))
+    key = [f"{letters[kind]} {kinds[kind]}" for kind in np.unique(value)]
+    return "\n".join([*("".join(letters[kind] for kind in row) for row in value), "", *key])
 
 
 def largest_first(tree: Tree) -> list[tuple[str, Array]]:

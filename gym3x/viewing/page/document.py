@@ -67,7 +67,7 @@ def saved_page(show: Show) -> str:
         for slot, seen in moment.seen.items():
             rows, details = slots.setdefault(slot, ([], {}))
             rows.append(messages.row(show, moment, slot))
-            details[moment.number] = messages.details(seen, show.guide.ob_names)
+            details[moment.number] = messages.details(seen, show.guide)
     recording = {
         "version": VERSION,
         "about": messages.about(show),

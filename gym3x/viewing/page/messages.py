@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
+from gym3x.core.guide import Guide
 from gym3x.types import Tree
 from gym3x.viewing.displays.keys import BY_BROWSER_CODE
 from gym3x.viewing.model.history import Moment, Picture, Seen, pack
 from gym3x.viewing.model.show import LINGER_SECONDS, Show
-from gym3x.viewing.model.words import Names, as_text, brief, largest_first
+from gym3x.viewing.model.words import Names, as_map, as_text, brief, largest_first
 from gym3x.viewing.planes import planes
 
 Json = dict[str, Any]
@@ -61,9 +62,9 @@ def tiles(moment: Moment, encode: Any) -> list[Json]:
     ]
 
 
-def details(seen: Seen, names: Names) -> Json:
+def details(seen: Seen, guide: Guide) -> Json:
     return {
-        "ob": _parts(seen.ob, names),
+        "ob": _parts(seen.ob, guide.ob_names, guide.kind_names),
         "action": [] if seen.reward is None else _parts(seen.action),
         "notes": [_part(name, value) for name, value in list(seen.notes.items())[:_MOST_PARTS]],
         "info": seen.info,
@@ -75,14 +76,18 @@ def encoded(picture: Picture, is_compact: bool = False) -> str:
     return base64.b64encode(pack(picture(), is_compact) if callable(picture) else picture).decode()
 
 
-def _parts(tree: Tree, named: Names | None = None) -> list[Json]:
-    listed = largest_first(tree)[:_MOST_PARTS]
-    return [_part(path, value, path in (named or ())) for path, value in listed]
+def _parts(tree: Tree, named: Names | None = None, kinds: Names | None = None) -> list[Json]:
+    return [
+        _part(path, value, path in (named or ()), (kinds or {}).get(path, ()))
+        for path, value in largest_first(tree)[:_MOST_PARTS]
+    ]
 
 
-def _part(path: str, value: Any, is_named: bool = False) -> Json:
-    """A tensor as pictures, or as columns of numbers: one, or one for each frame of a stack."""
+def _part(path: str, value: Any, is_named: bool = False, kinds: Sequence[str] = ()) -> Json:
+    """A tensor as a map, as pictures, or as columns of numbers: one for each frame of a stack."""
     part = {"path": path, "shape": value.shape, "dtype": value.dtype.name}
+    if kinds and (text := as_map(value, kinds)):
+        return part | {"map": text}
     if not is_named and (pictures := planes(value)):
         shown = [base64.b64encode(pack(picture)).decode() for picture in pictures[:_MOST_PLANES]]
         span = f"{as_text(value.min())} to {as_text(value.max())}"
@@ -122,12 +127,12 @@ class Feed:
         }
 
     def views(self, numbers: Sequence[int]) -> list[Json]:
-        views, names = [], self._show.guide.ob_names
+        views = []
         for moment in map(self._show.history.get, numbers):
             if moment and (seen := moment.seen.get(self._slot)):
                 self._sent.add(moment.number)
                 pictures = {"id": moment.number, "tiles": tiles(moment, encoded)}
-                views.append(pictures | details(seen, names))
+                views.append(pictures | details(seen, self._show.guide))
         return views
 
     def unsent_views(self) -> Iterator[Json]:

@@ -113,7 +113,7 @@ function notes(about, view, bitmaps) {
   });
 }
 
-/** One part of an observation, action or note: its pictures, or its numbers over bars. */
+/** One part of an observation, action or note: its map, its pictures, or its numbers over bars. */
 function tensor(part, names, bitmaps, taken = -1) {
   const { path, shape, columns, pictures } = part;
   if (!shape.length) {
@@ -127,6 +127,7 @@ function tensor(part, names, bitmaps, taken = -1) {
     "p.dim",
     [path, facts, part.more && `${count(part.more)} more not shown`].filter(Boolean).join(" · "),
   );
+  if (part.map) return h("div", caption, h("pre", { class: shape.length > 1 && "map" }, part.map));
   if (pictures) {
     const drawn = pictures.map((text) => bitmaps.get(text)).filter(Boolean);
     return h(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from games.arcade.scenes import IS_FULL
 from support.helpers import assert_same, play
+from support.viewing_page import recording_in
 
 import gym3x
 from gym3x.games.arcade import GAMES, ArcadeEnv
@@ -123,6 +124,16 @@ def test_kinds_flatten_as_choices():
     flat, kinds = gym3x.FlattenObservationWrapper(env).observe()[1][0], len(env.kind_names)
     one_hot = flat[: 13 * 13 * kinds].reshape(13, 13, kinds)
     assert (one_hot == np.eye(kinds)[env.observe()[1]["grid"][0]]).all()
+
+
+def test_the_viewer_names_what_it_shows():
+    page = recording_in(gym3x.record_page(symbolic("maze"), steps=1).html)
+    shown = {part["path"]: part for part in next(iter(page["slots"]["0"][1].values()))["ob"]}
+    cells, key = shown["grid"]["map"].split("\n\n")
+    letters = {line[2:]: line[0] for line in key.splitlines()}
+    assert [cells.count(letters[name]) for name in ("player", "cheese")] == [1, 1]
+    assert shown["near_kinds"]["map"].startswith("cheese, empty")
+    assert page["about"]["obNames"]["near"][:2] == ["dx", "dy"]
 
 
 def test_it_still_renders():
