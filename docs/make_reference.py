@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import gym3x
+from gym3x import kit
 from gym3x.games import arcade, arena, haxball
 
 PAGE = Path(__file__).with_name("reference.md")
-MODULES = (gym3x, gym3x.testing, haxball, arcade, arena)
+MODULES = (gym3x, kit, gym3x.testing, haxball, arcade, arena)
 ARCADE_PARTS = (
     "game", "rules/world", "rules/fields", "rules/chance", "rules/bodies", "rules/motion",
     "rules/grid", "rules/mazes", "rules/caves", "art/sprite", "art/pen", "planner", "baselines",

@@ -134,7 +134,7 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("libenv", "types_th"):
+    if name in ("kit", "libenv", "types_th"):
         return importlib.import_module(f"gym3x.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'gym3x' has no attribute {name!r}")

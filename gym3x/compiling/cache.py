@@ -55,26 +55,28 @@ def cache_directory() -> Path:
     return platformdirs.user_cache_path("gym3x")
 
 
-def add_cache(dispatcher: Any) -> None:
+def add_cache(dispatcher: Any, title: str | None) -> None:
     """Keep a kernel's machine code on disk, unless this Numba lacks a hook that is needed."""
     try:
         operator.attrgetter(*_HOOKS)(numba.core)
     except AttributeError:
         return
-    dispatcher._cache = _KernelCache(dispatcher.py_func)
+    dispatcher._cache = _KernelCache(dispatcher.py_func, title)
     dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
 
 
 class _KernelCache:
     """What a Numba dispatcher asks of its cache, for one kernel."""
 
-    def __init__(self, function: FunctionType) -> None:
+    def __init__(self, function: FunctionType, title: str | None) -> None:
         is_script = function.__module__ == "__main__"
         module = Path(function.__code__.co_filename).stem if is_script else function.__module__
-        self._game = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
+        package = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
+        self._game = title or package
         self._function = function
-        # Windows allows no "<lambda>" or "<locals>" in a file's name.
-        self._name = re.sub("[<>]", "", f"{function.__module__}.{function.__qualname__}")
+        # A title, or "<lambda>" on Windows, may not be fit for a file's name.
+        name = title or f"{function.__module__}.{function.__qualname__}"
+        self._name = re.sub(r"[^\w.]", "", name, flags=re.ASCII)[-100:]
         # Hashed now, on import: a file edited later is not the code that this process runs.
         self._sources = hash_sources(function)
         self._unsaved: dict[Any, Path] = {}  # by signature, while it compiles
@@ -108,14 +110,13 @@ class _KernelCache:
             fate = f"it cannot be kept, since a change to {frozen.unknown[0]} would go unseen"
         else:
             path = self._path(frozen, context.codegen())
-            result = _read(path, context)
+            entry, rebuild = read_entry(path), numba.core.compiler.CompileResult._rebuild
+            result = None if entry is None else rebuild(context, *pickle.loads(entry))
             # The types differ if one is a script's own class, which comes back as a copy.
             if result is not None and result.signature.args == arguments:
                 return result
-            self._unsaved[signature], fate = path, self._where_it_goes()
-        if self._game not in _announced:
-            _announced.add(self._game)
-            print(f"gym3x: compiling {self._game} for this machine; {fate}", file=sys.stderr)
+            self._unsaved[signature], fate = path, where_it_goes(self.cache_path)
+        announce(self._game, fate)
         _make_symbols_unique()
         frozen.refresh_helpers()
         return None
@@ -124,17 +125,10 @@ class _KernelCache:
         path = self._unsaved.pop(signature, None)
         # Dynamic globals are addresses in this process, such as that of an array over 1 MB.
         if path is not None and not result.library.has_dynamic_globals:
-            payload = numba.core.serialize.dumps(result._reduce())
-            with suppress(OSError), write_whole(path) as file:
-                file.write(hashlib.sha256(payload).digest() + payload)
+            write_entry(path, numba.core.serialize.dumps(result._reduce()))
 
     def flush(self) -> None:
         """Numba calls this before a recompile. No entry goes stale, so none is dropped."""
-
-    def _where_it_goes(self) -> str:
-        if self.cache_path.is_dir() and os.access(self.cache_path, os.W_OK):
-            return f"later runs load it from {self.cache_path}"
-        return f"{self.cache_path} is not writable, so set GYM3X_CACHE_DIR to keep the result"
 
     def _path(self, frozen: Frozen, codegen: Any) -> Path:
         key = (
@@ -148,14 +142,31 @@ class _KernelCache:
         return self.cache_path / f"{self._name}-{digest[:24]}.kernel"
 
 
-def _read(path: Path, context: Any) -> Any:
-    """The compiled kernel in an entry, or None if that is missing or damaged."""
+def read_entry(path: Path) -> bytes | None:
+    """What `write_entry` was given, or None if the entry is missing or damaged."""
     with suppress(OSError):
         entry = path.read_bytes()
         digest, payload = entry[:_DIGEST_SIZE], entry[_DIGEST_SIZE:]
         if hashlib.sha256(payload).digest() == digest:
-            return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+            return payload
     return None
+
+
+def write_entry(path: Path, payload: bytes) -> None:
+    with suppress(OSError), write_whole(path) as file:
+        file.write(hashlib.sha256(payload).digest() + payload)
+
+
+def where_it_goes(folder: Path) -> str:
+    if folder.is_dir() and os.access(folder, os.W_OK):
+        return f"later runs load it from {folder}"
+    return f"{folder} is not writable, so set GYM3X_CACHE_DIR to keep the result"
+
+
+def announce(game: str, fate: str) -> None:
+    if game not in _announced:
+        _announced.add(game)
+        print(f"gym3x: compiling {game} for this machine; {fate}", file=sys.stderr)
 
 
 def _make_symbols_unique() -> None:

@@ -88,7 +88,7 @@ class Frozen:
                 return self._digest_once(value, self._describe_dispatcher)
             case _ if kind == "_Intrinsic":
                 return describe(vars(value)["__wrapped__"])
-            case _ if (name := _library_name(value)) is not None:
+            case _ if (name := library_name(value)) is not None:
                 return name
             case FunctionType():
                 return self._digest_once(value, self._describe_function)
@@ -122,11 +122,11 @@ class Frozen:
     def _describe_dispatcher(self, dispatcher: Any) -> Any:
         signatures = [] if dispatcher._can_compile else dispatcher.nopython_signatures
         fixed = [(signature.return_type, signature.args) for signature in signatures]
-        options = dispatcher.targetoptions, dispatcher.locals, fixed
+        options = dispatcher.targetoptions, dispatcher.locals, fixed, _lines_of(dispatcher)
         return self._describe((dispatcher.py_func, options), ())
 
     def _describe_function(self, function: FunctionType) -> Any:
-        global_names, names = _names_in(function.__code__)
+        global_names, names = names_in(function.__code__)
         scope = function.__globals__
         parts = (
             function.__code__,
@@ -150,16 +150,22 @@ class Frozen:
 
 
 @functools.lru_cache(maxsize=4096)
-def _names_in(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def names_in(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The globals that some code and its inner functions read, and all the names that they use."""
     global_names = {op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL"}
     names = set(code.co_names)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            inner_globals, inner_names = _names_in(constant)
+            inner_globals, inner_names = names_in(constant)
             global_names.update(inner_globals)
             names.update(inner_names)
     return tuple(sorted(global_names)), tuple(sorted(names))
+
+
+def _lines_of(dispatcher: Any) -> Any:
+    """Where a function stands, if that is compiled into the tracebacks of its checks."""
+    code = dispatcher.py_func.__code__
+    return dispatcher.targetoptions.get("boundscheck") and (code.co_filename, [*code.co_lines()])
 
 
 def _cell_contents(function: FunctionType) -> Iterator[Any]:
@@ -179,7 +185,7 @@ def _describe_array(array: np.ndarray[Any, Any]) -> Any:
     return repr(array.dtype), array.shape, array.strides, values
 
 
-def _library_name(value: Any) -> str | None:
+def library_name(value: Any) -> str | None:
     """The full name of a function or class of `_LIBRARIES`."""
     if isinstance(value, FunctionType):
         module = value.__globals__.get("__name__", "")

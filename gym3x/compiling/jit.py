@@ -9,6 +9,7 @@ from numba import types
 
 from gym3x.compiling.cache import add_cache
 from gym3x.compiling.extended_records import as_annotated
+from gym3x.compiling.frozen import Frozen
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -59,16 +60,23 @@ def merged(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, title: str | None = None) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
-    The globals and closure variables that it reads keep the values of its first call.
+    The globals and closure variables that it reads keep the values of its first call. `title`
+    is what a first compile calls it.
     """
     if not COMPILED:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    add_cache(dispatcher)
+    add_cache(dispatcher, title)
     return cast(Function, dispatcher)
+
+
+def digest_of(function: Callable[..., Any], *kinds: Any) -> str | None:
+    """What names a function's machine code for these Numba types, if all of it can be described."""
+    frozen = Frozen(cast(Any, function), kinds, numba.core.registry.cpu_target.typing_context)
+    return None if frozen.unknown else frozen.digest
 
 
 def specialise(function: Function, *example: Any) -> Function:

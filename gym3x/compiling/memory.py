@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from gym3x.compiling.lowering import define
+from gym3x.compiling.translating import keep_as_it_is
 from gym3x.types_np import Array
 
 
@@ -20,6 +21,9 @@ def array_at(address: int, size: int, dtype: Any) -> Array:
     """
     array: Array = numba.carray(ctypes.c_void_p(int(address)), int(size), dtype)
     return array
+
+
+keep_as_it_is(array_at)
 
 
 @type_callable(array_at)  # type: ignore[untyped-decorator]

@@ -76,7 +76,7 @@ def as_maker(env: Any) -> Callable[..., Any] | None:
     """For an argument that is an env or a function that makes one: the function, or None."""
     if isinstance(env, str):
         raise TypeError(f"expected an env or a function that makes one, such as make({env!r})")
-    return env if inspect.isclass(env) or (callable(env) and not hasattr(env, "observe")) else None
+    return env if inspect.isclass(env) or (callable(env) and not hasattr(env, "act")) else None
 
 
 def as_env(env: Any) -> Env:

@@ -1,1 +1,22 @@
-"""What every game shares: vector lanes, random streams, threads and saved states."""
+"""Write a game as plain functions for one world, and get a compiled, threaded `Env`.
+
+The modules inside are what that stands on, and the built-in games too: threads, states and lanes.
+"""
+
+from gym3x.kit.declared.chance import chance, choice, integer, normal, shuffle, uniform
+from gym3x.kit.declared.env import KitEnv
+from gym3x.kit.declared.game import Game
+from gym3x.kit.drawing import Sketch, plain
+
+__all__ = [
+    "Game",
+    "KitEnv",
+    "Sketch",
+    "chance",
+    "choice",
+    "integer",
+    "normal",
+    "plain",
+    "shuffle",
+    "uniform",
+]

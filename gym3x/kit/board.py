@@ -2,30 +2,24 @@
 
 Worker 0 is the caller's thread, and the others are helpers. Each has its own run of blocks, which
 stay in its core's cache from step to step, and then takes blocks from the others' runs. So a helper
-that is late, or absent, delays nothing. All of them run the same kernel:
-
-    post(board, worker, task, out)
-    block = next_block(board, worker, NO_BLOCK)
-    while block != NO_BLOCK:
-        ...  # do posted_task(board) to the block, writing to posted_output(board, out)
-        block = next_block(board, worker, block)
+that is late, or absent, delays nothing. All of them run the kernel that `shared_out` makes.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gym3x.compiling import atomics
-from gym3x.compiling.jit import inlined, merged
+from gym3x.compiling.jit import inlined, kernel, merged
 from gym3x.compiling.memory import array_at
 from gym3x.system.buffers import aligned_zeros
 from gym3x.types_np import Array
 
-STEP, RESTART, OBSERVE = (
-    1,
-    2,
-    4,
-)  # tasks, joined by |; RESTART | OBSERVE observes only the restarted
+STEP, RESTART, OBSERVE = 1, 2, 4
+"""Tasks, joined by |. RESTART | OBSERVE observes only the restarted."""
+Work = Callable[[Any, int, int, Array], None]
+"""`work(game, block, task, out)` does a task to one block of worlds. `out` is the batch's, flat."""
 NO_BLOCK = -1
 # A helper yields its core this often, looking for the next step, before it goes to sleep. That is
 # a few tenths of a millisecond, and saves a wake-up of about 50 microseconds a step.
@@ -36,6 +30,19 @@ _PATIENCE = 600
 _NEXT, _START, _STOP, _DONE = 0, 1, 2, 8
 _TASK, _OUT, _OUT_SIZE, _YIELD = 0, 1, 2, 3
 _JOB = -1
+
+
+def shared_out(work: Work, title: str) -> Callable[..., None]:
+    """The kernel for a `Crew` that does `work` to every block."""
+
+    def run(board: Array, worker: int, task: int, out: Array, game: Any) -> None:
+        post(board, worker, task, out)
+        block = next_block(board, worker, NO_BLOCK)
+        while block != NO_BLOCK:
+            work(game, block, posted_task(board), posted_output(board, out))
+            block = next_block(board, worker, block)
+
+    return kernel(run, title)
 
 
 def new_board(workers: int, blocks: int) -> Array:

@@ -106,6 +106,8 @@ class StateFormat:
             for name, expected in self._facts.items():
                 if name != "fields" and facts.get(name) != expected:
                     return f"was saved with {name} {facts.get(name)!r}, not {expected!r}"
+            if facts.get("fields") != json.loads(json.dumps(self.dtype.descr)):
+                return "was saved by a game with other fields"
         return "is damaged"
 
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.compiling.jit import Record, inlined
 from gym3x.games.arena import balance as b
 from gym3x.games.arena import combat, movement, rewards
 from gym3x.games.arena.actions import read_actions
@@ -31,16 +31,7 @@ from gym3x.games.arena.layout import (
     ArenaArrays,
 )
 from gym3x.games.arena.observations import SIZE, observe
-from gym3x.kit.board import (
-    NO_BLOCK,
-    OBSERVE,
-    RESTART,
-    STEP,
-    next_block,
-    post,
-    posted_output,
-    posted_task,
-)
+from gym3x.kit.board import OBSERVE, RESTART, STEP, shared_out
 from gym3x.kit.lanes import LANES, has, lane_set, lanes, packs
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import uniform
@@ -51,17 +42,8 @@ _DRAWS_A_START = np.uint64(UNITS * (3 + SLOTS))  # those of `_spawn` and `_equip
 LEVEL = 1e-6  # hit points: a smaller lead is only rounding
 
 
-@kernel
-def run(board: Array, worker: int, task: int, out: Array, game: ArenaArrays) -> None:
-    post(board, worker, task, out)
-    block = next_block(board, worker, NO_BLOCK)
-    while block != NO_BLOCK:
-        _work_on(game, block, posted_task(board), posted_output(board, out))
-        block = next_block(board, worker, block)
-
-
 @inlined
-def _work_on(game: ArenaArrays, block: int, task: int, out: Array) -> None:
+def work(game: ArenaArrays, block: int, task: int, out: Array) -> None:
     arena, count = game.arenas[block], min(LANES, game.rules[0].arenas - block * LANES)
     _forget_results(game, block, arena.first if task & STEP else arena.to_restart)
     if task & STEP:
@@ -87,6 +69,9 @@ def _work_on(game: ArenaArrays, block: int, task: int, out: Array) -> None:
         if chosen:
             destination = game.final_ob if view == FINAL else out
             observe(game, block, chosen, count, destination, game.legal[view])
+
+
+run = shared_out(work, "arena")
 
 
 @inlined

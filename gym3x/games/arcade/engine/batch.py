@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, helper, inlined, kernel
+from gym3x.compiling.jit import Record, helper, inlined
 from gym3x.games.arcade.engine.layout import (
     FRAME_BYTES,
     SEQUENTIAL_STRIDE,
@@ -17,16 +17,7 @@ from gym3x.games.arcade.engine.play import advance, begin, copy_parameters
 from gym3x.games.arcade.engine.renderer import draw_observation
 from gym3x.games.arcade.engine.symbolic import write_observation
 from gym3x.games.arcade.rules.world import PLAYING, WON
-from gym3x.kit.board import (
-    NO_BLOCK,
-    OBSERVE,
-    RESTART,
-    STEP,
-    next_block,
-    post,
-    posted_output,
-    posted_task,
-)
+from gym3x.kit.board import OBSERVE, RESTART, STEP, shared_out
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import random_bits
 from gym3x.procgen_interface import LEVELS
@@ -40,34 +31,29 @@ _CACHED_BYTES = 10**7  # a step's frames beyond this would be out of the cache b
 def _runner(observe: Callable[[Array, int, Batch, Stage, bool], None]) -> Callable[..., None]:
     """A kernel for each kind of observation, so that an env compiles only its own."""
 
-    @kernel
-    def run(board: Array, worker: int, task: int, out: Array, batch: Batch) -> None:
-        post(board, worker, task, out)
+    @inlined
+    def work(batch: Batch, block: int, task: int, out: Array) -> None:
         is_big = outgrows_cache(batch.slots)
-        block = next_block(board, worker, NO_BLOCK)
-        while block != NO_BLOCK:
-            task, output = posted_task(board), posted_output(board, out)
-            streams = len(output) > _CACHED_BYTES and output.ctypes.data % CACHE_LINE == 0
-            for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
-                slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
-                if task & STEP and slot.waits:
-                    _show_start(batch, index, slot)
-                elif task & STEP:
-                    if is_big:  # a slot's numbers and its first entities
-                        fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
-                    if _step(batch, index, slot, stage):
-                        observe(batch.final_ob, index, batch, stage, False)
-                        _begin_episode(slot, stage, batch.levels[0])
-                if task & RESTART:
-                    if not slot.to_restart:
-                        continue
+        streams = len(out) > _CACHED_BYTES and out.ctypes.data % CACHE_LINE == 0
+        for index in range(block * BLOCK, min((block + 1) * BLOCK, len(batch.slots))):
+            slot, stage = batch.slots[index], batch.stages[index % len(batch.stages)]
+            if task & STEP and slot.waits:
+                _show_start(batch, index, slot)
+            elif task & STEP:
+                if is_big:  # a slot's numbers and its first entities
+                    fetch_ahead(batch.slots[index + 1 : index + 2], 0, 8)
+                if _step(batch, index, slot, stage):
+                    observe(batch.final_ob, index, batch, stage, False)
                     _begin_episode(slot, stage, batch.levels[0])
-                    _show_start(batch, index, slot)
-                if task & OBSERVE:
-                    observe(output, index, batch, stage, streams)
-            block = next_block(board, worker, block)
+            if task & RESTART:
+                if not slot.to_restart:
+                    continue
+                _begin_episode(slot, stage, batch.levels[0])
+                _show_start(batch, index, slot)
+            if task & OBSERVE:
+                observe(out, index, batch, stage, streams)
 
-    return run
+    return shared_out(work, "arcade")
 
 
 @inlined

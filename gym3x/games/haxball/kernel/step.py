@@ -2,47 +2,36 @@
 
 import numpy as np
 
-from gym3x.compiling.jit import inlined, kernel
+from gym3x.compiling.jit import inlined
 from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, NO_ENDING, MatchArrays
 from gym3x.games.haxball.kernel.observations import observe, one_within
 from gym3x.games.haxball.kernel.physics import play_tick
 from gym3x.games.haxball.kernel.placing import start_matches
 from gym3x.games.haxball.kernel.referee import referee
 from gym3x.games.haxball.kernel.rewards import note_potential, pay_shaping
-from gym3x.kit.board import (
-    NO_BLOCK,
-    OBSERVE,
-    RESTART,
-    STEP,
-    next_block,
-    post,
-    posted_output,
-    posted_task,
-)
+from gym3x.kit.board import OBSERVE, RESTART, STEP, shared_out
 from gym3x.kit.lanes import LANES, lane_set, lanes, packs, where, within
 from gym3x.kit.memory import fetch_ahead, outgrows_cache
 from gym3x.kit.streams import uniform
 from gym3x.types_np import Array
 
 
-@kernel
-def run(board: Array, worker: int, task: int, out: Array, game: MatchArrays) -> None:
-    post(board, worker, task, out)
-    block = next_block(board, worker, NO_BLOCK)
-    while block != NO_BLOCK:
-        task, match = posted_task(board), game.matches[block]
-        count = min(LANES, game.rules[0].matches - block * LANES)
-        shown = match.present
-        if task & RESTART:
-            shown = match.to_restart
-            _clear_results(game, block, shown)
-        if task & STEP:
-            _step(game, block, count, posted_output(board, out))
-        if match.to_restart:
-            start_matches(game, block)
-        if task & OBSERVE and shown:
-            observe(game, block, shown, count, posted_output(board, out))
-        block = next_block(board, worker, block)
+@inlined
+def work(game: MatchArrays, block: int, task: int, out: Array) -> None:
+    match, count = game.matches[block], min(LANES, game.rules[0].matches - block * LANES)
+    shown = match.present
+    if task & RESTART:
+        shown = match.to_restart
+        _clear_results(game, block, shown)
+    if task & STEP:
+        _step(game, block, count, out)
+    if match.to_restart:
+        start_matches(game, block)
+    if task & OBSERVE and shown:
+        observe(game, block, shown, count, out)
+
+
+run = shared_out(work, "haxball")
 
 
 @inlined

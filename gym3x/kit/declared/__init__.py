@@ -1,0 +1,1 @@
+"""Games that are written as plain functions for one world."""
