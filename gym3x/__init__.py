@@ -12,6 +12,7 @@ from gym3x.core.env import Env
 from gym3x.core.guide import Guide
 from gym3x.core.seeding import world_seed
 from gym3x.core.slots import chosen_slots
+from gym3x.core.to_host import ToHostWrapper
 from gym3x.core.wrapper import Wrapper, unwrap
 from gym3x.evaluation import evaluate
 from gym3x.pictures.tiling import tile_images
@@ -68,6 +69,7 @@ __all__ = [
     "RewardWrapper",
     "StatefulWrapper",
     "TimeLimitWrapper",
+    "ToHostWrapper",
     "TorchWrapper",
     "Wrapper",
     "action_checker",

@@ -19,7 +19,7 @@ def save_checkpoint(env: Any, path: str | os.PathLike[str]) -> None:
 
     A layer that cannot be saved raises `TypeError`, which names it.
     """
-    body = pickle.dumps(as_env(env)._save(), protocol=5)
+    body = pickle.dumps(as_env(env, may_be_on_gpu=True)._save(), protocol=5)
     with write_whole(Path(path).expanduser()) as file:
         file.write(b"%s%d\n%s" % (_START, VERSION, hashlib.sha256(body).digest()))
         file.write(body)
@@ -43,6 +43,6 @@ def load_checkpoint(env: Any, path: str | os.PathLike[str]) -> None:
         digest, body = file.read(_DIGEST_SIZE), file.read()
     if hashlib.sha256(body).digest() != digest:
         raise ValueError(f"{path} is damaged: its checksum does not match")
-    env, pieces = as_env(env), pickle.loads(body)
+    env, pieces = as_env(env, may_be_on_gpu=True), pickle.loads(body)
     env._load(pieces, commit=False)
     env._load(pieces, commit=True)

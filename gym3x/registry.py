@@ -102,6 +102,8 @@ def make(
     In a game with teams, `opponent=` plays the other side, as in `OpponentWrapper`, and `num`
     counts the learner's slots. It is "bot", "random", a policy or its path, or an `OpponentPool`.
 
+    `device="cuda"` runs Haxball, the arena or a kit game on a GPU; see `kit.GpuEnv`.
+
     >>> make("identity", 4, seed=0, episode_len=10)
     IdentityEnv(num=4)
     """
@@ -121,6 +123,12 @@ def make(
 
         opponent = options.pop("opponent")
         return against(functools.partial(make, name, seed=seed, **options), num, opponent)
+    has_own_device = "device" in known or (takes_any and not name.startswith("arcade/"))
+    if not has_own_device and str(device := options.pop("device", "cpu")) != "cpu":
+        from gym3x.kit.gpu.env import GpuEnv, open_device
+
+        open_device(device)  # before the game compiles
+        return GpuEnv(make(name, num, seed, **options), device)
     if num is not None:
         options["num"] = num
     if seed is not None or entry.path != name:
@@ -134,7 +142,7 @@ def make(
                 )
     if "num" in known and known["num"].default is inspect.Parameter.empty:
         options.setdefault("num", 1)
-    env = as_env(maker(**options))
+    env = as_env(maker(**options), may_be_on_gpu=True)
     note_seed(unwrap(env), seed)
     return env
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parent.parent
-_SHARED_SOURCES = "compiling/*.py"  # these teach Numba without being named
+_SHARED_SOURCES = "compiling/**/*.py"  # these teach Numba without being named
 _NEVER_COMPILED = "gym3x.games.arcade.art"
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 

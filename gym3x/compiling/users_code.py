@@ -31,7 +31,7 @@ def compiler_of_plain_code() -> Callable[[Function], Function]:
     """
     if not COMPILED:
         return lambda function: function
-    return Translation(_compile, {}, copies_compiled=False)
+    return Translation(compile_checked, {}, copies_compiled=False)
 
 
 @contextmanager
@@ -54,7 +54,22 @@ def _float_of_bool(flag: Any) -> Any:
     return (lambda flag: 1.0 if flag else 0.0) if isinstance(flag, numba.types.Boolean) else None
 
 
-def _compile(function: FunctionType, original: Any) -> Any:
+@contextmanager
+def noting_failures(function: FunctionType) -> Iterator[None]:
+    """Around one function's compile, for `short_errors`."""
+    try:
+        yield
+    except Exception as error:
+        _failures.append((function, error))
+        raise
+
+
+def is_checked(function: Any) -> bool:
+    """Whether `compile_checked` made it."""
+    return bool(getattr(function, "targetoptions", {}).get("boundscheck"))
+
+
+def compile_checked(function: FunctionType, original: Any) -> Any:
     _refuse_other_randomness(function, function.__code__)
     return numba.njit(
         function,
@@ -119,11 +134,8 @@ def _place(file: str, line: int, function: FunctionType) -> str:
 
 class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def compile_extra(self, function: FunctionType) -> Any:
-        try:
+        with noting_failures(function):
             return super().compile_extra(function)
-        except Exception as error:
-            _failures.append((function, error))
-            raise
 
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)

@@ -62,6 +62,8 @@ class Env(Resumable):
     """Its name, goal, controls and labels, for the viewer. The outermost layer's counts."""
     workers: int = 0
     """The processes that a runner steps it in."""
+    on_gpu: bool = False
+    """Whether observations are on a GPU. Layers that work on NumPy arrays then refuse the env."""
     waits_natively: bool = False
     """A promise that `act` leaves the `waiting` slots alone, and that `get_endings` is its own."""
     waiting: Array | None = None
@@ -78,7 +80,7 @@ class Env(Resumable):
 
     not_saved: tuple[str, ...] = (
         "ob_space", "ac_space", "num", "group_size", "teams", "can_restart", "waiting", "_seeds",
-        "_check_action", "guide",
+        "_check_action", "guide", "on_gpu",
     )  # fmt: skip
     _began_without_ending: Any = np.True_  # a mask, or one bool for all; see `bookkeeping`
 
@@ -166,7 +168,7 @@ class Env(Resumable):
         waiting = chosen_slots(self, slots)
         if not self.can_restart:
             raise NotImplementedError(f"{self!r} cannot let a world wait. {HOW_TO_RESTART}")
-        if not self.observe()[2][waiting].all():
+        if not all(self.observe()[2][waiting].tolist()):
             raise ValueError(f"only slots that show first can wait, and some of {waiting} do not")
         if len(waiting) == self.num:  # no layer will look at it
             action_checker(self.ac_space, self.num)(ac)

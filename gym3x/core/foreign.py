@@ -79,6 +79,13 @@ def as_maker(env: Any) -> Callable[..., Any] | None:
     return env if inspect.isclass(env) or (callable(env) and not hasattr(env, "act")) else None
 
 
-def as_env(env: Any) -> Env:
+def as_env(env: Any, may_be_on_gpu: bool = False) -> Env:
     """`env` itself, or a `ForeignEnv` around anything else that follows gym3's protocol."""
-    return env if isinstance(env, Env) else ForeignEnv(env)
+    if not isinstance(env, Env):
+        return ForeignEnv(env)
+    if env.on_gpu and not may_be_on_gpu:
+        raise TypeError(
+            f"this works on NumPy arrays, but {env!r} keeps its arrays on a GPU. Use the device "
+            '"cpu", or wrap the env in gym3x.ToHostWrapper, which copies every step to the host.'
+        )
+    return env

@@ -40,6 +40,8 @@ class Wrapper(Env):
     """
 
     keeps_additions: bool = True
+    works_on_gpu: bool = False
+    """A promise to take the arrays of an env that is `on_gpu`. Other wrappers refuse one."""
     gives_arrays_away = True
     not_saved: tuple[str, ...] = ("_given", "_inner", "_holds_foreign", "_is_stateful")
 
@@ -53,7 +55,7 @@ class Wrapper(Env):
             inner.ac_space if ac_space is None else ac_space,
             inner.num,
         )
-        self.group_size = inner.group_size
+        self.group_size, self.on_gpu = inner.group_size, inner.on_gpu
         self._is_stateful = type(self).clear_slots is not Wrapper.clear_slots
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -77,7 +79,7 @@ class Wrapper(Env):
 
     @env.setter
     def env(self, env: Any) -> None:
-        self._given, self._inner = env, as_env(env)
+        self._given, self._inner = env, as_env(env, self.works_on_gpu)
         self._holds_foreign = self._inner is not env
 
     def change_endings(self, endings: Endings) -> Endings:

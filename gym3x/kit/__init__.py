@@ -7,9 +7,13 @@ from gym3x.kit.declared.chance import chance, choice, integer, normal, shuffle, 
 from gym3x.kit.declared.env import KitEnv
 from gym3x.kit.declared.game import Game
 from gym3x.kit.drawing import Sketch, plain
+from gym3x.kit.gpu.arrays import DeviceArray
+from gym3x.kit.gpu.env import GpuEnv
 
 __all__ = [
+    "DeviceArray",
     "Game",
+    "GpuEnv",
     "KitEnv",
     "Sketch",
     "chance",

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,26 @@ from gym3x.core.env import Env, Step
 from gym3x.core.infos import Columns
 from gym3x.core.seeding import stream_keys
 from gym3x.core.slots import NO_SLOTS, chosen_slots, worlds_of
-from gym3x.kit.board import OBSERVE, RESTART, STEP
+from gym3x.kit.board import OBSERVE, RESTART, STEP, Work
 from gym3x.kit.crew import Crew
 from gym3x.kit.saving import Saver
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, multimap
 from gym3x.types_np import Array
+
+
+class GpuPlan(NamedTuple):
+    """What `GpuEnv` needs of a game. Names are those of fields of its `_game`."""
+
+    work: Work
+    marks: str
+    """The records with `waiting` and `to_restart`."""
+    observation: Callable[[Any, Array | None], Tree]
+    """Of the kernel's output, or with slots of `final_ob`. All arrays are on the device."""
+    read_at_endings: tuple[str, ...] = ("endings",)
+    """The arrays, with a row a world, that `_read_endings` reads."""
+    has_infos: bool = False
+    """Whether there are any besides an ending's."""
 
 
 class GameEnv(Rebuilt, Env):
@@ -32,7 +46,7 @@ class GameEnv(Rebuilt, Env):
     waits_natively = gives_arrays_away = True
     not_saved: tuple[str, ...] = (
         "threads", "_game", "_crew", "_lock", "_new_output", "_unseen", "_is_watched", "_savers",
-        "_began_without_ending",
+        "_began_without_ending", "_outputs", "_action_views",
     )  # fmt: skip
     must_match = ("_options",)
 
@@ -41,6 +55,8 @@ class GameEnv(Rebuilt, Env):
     _loaded_endings: Endings | None = None  # a checkpoint's, since a state holds no ending
     _game: Any
     """All that the kernel reads and writes, including `rew` and `first`."""
+    _action_views: Tree
+    """Views into `_game` that take an action."""
     _check_action: Callable[[Tree], Tree]
 
     def _start(
@@ -58,6 +74,7 @@ class GameEnv(Rebuilt, Env):
             self._crew.lock,
             outputs.new,
         )
+        self._outputs = outputs
         self._unseen: Array | None = None
         self._is_watched = True
 
@@ -91,6 +108,10 @@ class GameEnv(Rebuilt, Env):
     def _make_savers(self) -> Sequence[Saver]:
         """One, or several that the slots take in turn."""
         raise NotImplementedError
+
+    def _for_gpu(self, arrays: Any, memory: Any) -> GpuPlan:
+        """`arrays` is `_game` on the device."""
+        raise TypeError(f"{self!r} runs only on the CPU")
 
     def act(self, ac: Tree) -> None:
         ac = self._check_action(ac)

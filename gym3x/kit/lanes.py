@@ -35,6 +35,8 @@ from gym3x.compiling.lanes import LANES as LANES
 from gym3x.system.buffers import CACHE_LINE
 from gym3x.types_np import Array
 
+BLOCK_RECORDS: dict[np.dtype[Any], tuple[tuple[str, ...], tuple[str, ...]]] = {}
+"""The lane sets and the counts of each `block_record`."""
 _LANE_BITS = 1 << np.arange(LANES, dtype=np.int64)
 
 
@@ -49,12 +51,19 @@ def record(*parts: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(parts), align=True)))
 
 
-def block_record(per_lane: list[tuple[Any, ...]], *shared: str) -> np.dtype[Any]:
-    """A record for one block: these `fields` with a lane a world, then int64 fields."""
+def block_record(
+    per_lane: list[tuple[Any, ...]], *lane_sets: str, counts: tuple[str, ...] = ()
+) -> np.dtype[Any]:
+    """A record for one block: these `fields` with a lane a world, then int64 fields.
+
+    A count must be one that may stand for any lane whose own count is smaller.
+    """
     parts = [(name, dtype, (*shape, LANES)) for name, dtype, shape in per_lane]
-    parts += fields("i8", " ".join(shared))
+    parts += fields("i8", " ".join(lane_sets + counts))
     spare = -record(*parts).itemsize % CACHE_LINE
-    return record(*parts, *([("padding", "u1", (spare,))] if spare else []))
+    dtype = record(*parts, *([("padding", "u1", (spare,))] if spare else []))
+    BLOCK_RECORDS[dtype] = lane_sets, counts
+    return dtype
 
 
 def by_world(field: Array, worlds: int) -> Array:

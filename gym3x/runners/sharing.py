@@ -41,7 +41,7 @@ def share_out(
 def wrapped(env: Env, wrap: Wrap | None) -> Env:
     """`wrap(env)`, which closes `env` if it fails."""
     try:
-        return env if wrap is None else as_env(wrap(env))
+        return env if wrap is None else as_env(wrap(env), may_be_on_gpu=True)
     except BaseException:
         env.close()
         raise

@@ -44,7 +44,7 @@ def _as_bytes(value: Array) -> Array:
     if value.dtype == np.uint8 and (value.shape[-1] == 3 or value.max() > 1):
         return value
     levels = np.nan_to_num(value.astype(np.float64), posinf=0, neginf=0)
-    low, high = levels.min(), levels.max()
+    low, high = float(levels.min()), float(levels.max())
     if low >= 0 and high <= 255:
         low, high = 0, 1 if high < 2 else 255
     return np.asarray(((levels - low) * (255 / (high - low or 1))).round().clip(0, 255), np.uint8)

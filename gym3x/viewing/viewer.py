@@ -1,6 +1,7 @@
 """Watch an env while any loop drives it."""
 
 import math
+import sys
 from time import perf_counter, sleep
 from typing import Any, NoReturn
 
@@ -8,8 +9,11 @@ import numpy as np
 
 from gym3x.core.asking import pace_of
 from gym3x.core.checkpoints import Progress
+from gym3x.core.endings import Endings
+from gym3x.core.env import Step
 from gym3x.core.options import finite_number, one_of, whole_number
 from gym3x.core.stateful import StatefulWrapper
+from gym3x.core.to_host import ToHostWrapper, to_host
 from gym3x.types import Tree
 from gym3x.types_np import Array
 from gym3x.viewing.camera import Camera, count_tiles
@@ -47,7 +51,7 @@ class ViewerWrapper(StatefulWrapper):
         port: for the browser. 0 is any free one.
     """
 
-    keeps_additions = True
+    keeps_additions = works_on_gpu = True
 
     def __init__(
         self,
@@ -64,6 +68,9 @@ class ViewerWrapper(StatefulWrapper):
         port: int = 0,
     ) -> None:
         super().__init__(env)
+        if self.on_gpu:
+            self._inner = ToHostWrapper(env)
+            print("gym3x: the viewer copies every step from the GPU to the host", file=sys.stderr)
         inner, slot = self._inner, whole_number("env_index", env_index, 0, self.num - 1)
         kinds = "auto", "window", "browser", "none"
         self._is_unseen = one_of("display", display, kinds) == "none"
@@ -117,6 +124,12 @@ class ViewerWrapper(StatefulWrapper):
         """The steps that are kept, as one page to `save` or to show in a notebook."""
         return Page(saved_page(self._show))
 
+    def observe(self) -> Step:
+        return self.env.observe() if self.on_gpu else super().observe()
+
+    def get_endings(self) -> Endings:
+        return self.env.get_endings() if self.on_gpu else super().get_endings()
+
     def act(self, ac: Tree) -> None:
         if perf_counter() >= self._next_look:
             self._act_on_show(ac)
@@ -141,6 +154,7 @@ class ViewerWrapper(StatefulWrapper):
             self._lacks_picture = self._camera.pictures([show.slot])[0] is None
         if before:
             stepped = perf_counter()
+            ac = to_host(ac) if self.on_gpu else ac
             if film.keep(before, ac, self._notes, self.waiting) and not is_sampled:
                 self._stepped_at += LINGER_SECONDS
             self._display.refresh()

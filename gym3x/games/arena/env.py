@@ -22,12 +22,12 @@ from gym3x.games.arena.actions import (
 )
 from gym3x.games.arena.balance import SECOND
 from gym3x.games.arena.bot import Bot
-from gym3x.games.arena.global_state import STATE_NAMES, write_states
+from gym3x.games.arena.global_state import STATE_NAMES, write_state_at, write_states
 from gym3x.games.arena.guide import as_scenes, final_scenes, guide_to
 from gym3x.games.arena.layout import AWAY, HOME, TEAM_SIZE, UNITS
 from gym3x.games.arena.lineup import Lineup, RewardFunction, Team, Unit, is_list
 from gym3x.games.arena.picture import draw
-from gym3x.kit.env import GameEnv
+from gym3x.kit.env import GameEnv, GpuPlan
 from gym3x.kit.lanes import LANES, as_lane_sets, by_world, mark_restarts
 from gym3x.system.buffers import OutputArrays, aligned_zeros
 from gym3x.types import DictType, Integer, Real, TensorType, Tree
@@ -104,6 +104,8 @@ class ArenaEnv(GameEnv):
 
         self._game = game = self._allocate()
         self._check_action = action_checker(self.ac_space, self.num)
+        by_key = dict(zip((*STEERING, *CHOICES), (*game.steering, *game.choices)))
+        self._action_views = game.choices[0] if actions == "discrete" else by_key
         self._masks = mask_table(actions)
         self._states = OutputArrays((0, len(STATE_NAMES)), np.float32)
         outputs = OutputArrays((self.num, observations.SIZE), np.float32)
@@ -142,13 +144,11 @@ class ArenaEnv(GameEnv):
         return game
 
     def _step(self, ac: Tree, task: int, out: Array | None) -> None:
-        game = self._game
         if self._variant == "discrete":
-            game.choices[0] = ac
+            self._action_views[:] = ac
         else:
-            game.steering[0], game.steering[1] = ac["move"], ac["rotate"]
-            game.steering[2] = ac["chase"]
-            game.choices[0], game.choices[1] = ac["cast"], ac["focus"]
+            for key, target in self._action_views.items():
+                target[:] = ac[key]
         self._crew.run(task, out)
 
     def _observation(self, out: Array) -> Tree:
@@ -163,6 +163,23 @@ class ArenaEnv(GameEnv):
             parts["state"] = self._states.rows(len(ob))
             write_states(ob, parts["state"])
         return parts
+
+    def _for_gpu(self, arrays: Any, memory: Any) -> GpuPlan:
+        by_bits = {"action_mask": self._masks, "alive": np.arange(len(self._masks)) > 0}
+        tables = {key: memory.upload(table).layout for key, table in by_bits.items()}
+        write = self._has_state and memory.device.bind(write_state_at, (0,), 2, "arena")
+
+        def observation(out: Any, slots: Array | None) -> Tree:
+            ob, legal = out.reshape(self.num, -1), arrays.legal[step.NOW]
+            if slots is not None:
+                ob, legal = ob[slots], arrays.legal[step.FINAL][slots]
+            parts = {"ob": ob} | {key: memory.gather(t, legal) for key, t in tables.items()}
+            if write:
+                parts["state"] = memory.empty((len(ob), len(STATE_NAMES)), np.float32)
+                write(len(ob), ob.address, parts["state"].address)
+            return parts
+
+        return GpuPlan(step.work, "arenas", observation)
 
     def _read_endings(self) -> Endings:
         slots, ended = self._ended()

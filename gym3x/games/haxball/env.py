@@ -27,7 +27,7 @@ from gym3x.games.haxball.stadiums.hbs import load_stadium
 from gym3x.games.haxball.stadiums.stadium import BLUE, RED, Stadium
 from gym3x.games.haxball.views import ObservationFn, View, choose_function, per_slot
 from gym3x.kit.board import OBSERVE
-from gym3x.kit.env import GameEnv
+from gym3x.kit.env import GameEnv, GpuPlan
 from gym3x.kit.lanes import as_lane_sets, by_world, mark_restarts
 from gym3x.system.buffers import OutputArrays
 from gym3x.types import Tree, discrete_scalar
@@ -172,7 +172,7 @@ class HaxballEnv(GameEnv):
         self._game = game = new_game(
             chosen, self._plan, view, self.presses, self.matches, red, blue
         )
-        self._waiting_slots = NO_SLOTS
+        self._waiting_slots, self._action_views = NO_SLOTS, game.actions
         self._states = saving.state_format(self.stadium, red, blue)
         seed = seed_or_random(seed)
         settings.store_start(game, start)
@@ -200,6 +200,15 @@ class HaxballEnv(GameEnv):
 
     def _output_in(self, ob: Tree) -> Array:
         return ob if self._view.is_plain else self._new_output()
+
+    def _for_gpu(self, arrays: Any, memory: Any) -> GpuPlan:
+        if self._reward_fn or not self.ob_names:
+            raise ValueError(
+                "pixels, an observations function and reward_fn are made on the host, so they "
+                'need device="cpu"'
+            )
+        unpack = self._view.unpack
+        return GpuPlan(step.work, "matches", lambda out, slots: unpack(out, self.snapshot, slots))
 
     def _read_endings(self) -> Endings:
         slots, details, outcome = self._ended()

@@ -20,7 +20,7 @@ from gym3x.core.seeding import seed_or_random
 from gym3x.core.slots import slots_of
 from gym3x.kit.declared import work
 from gym3x.kit.declared.fields import as_tree
-from gym3x.kit.env import GameEnv
+from gym3x.kit.env import GameEnv, GpuPlan
 from gym3x.kit.field_copies import per_world
 from gym3x.kit.lanes import LANES
 from gym3x.kit.saving import Saver
@@ -48,7 +48,7 @@ class KitEnv(GameEnv):
         options: see `set_options`.
     """
 
-    not_saved = ("game", "_work", "_actions")
+    not_saved = ("game", "_work")
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class KitEnv(GameEnv):
             max_steps=self._options["max_steps"],
         )
         by_slot = self._game.actions.reshape(num, *game.action_type.shape)
-        self._actions = as_tree(self.ac_space, by_slot)
+        self._action_views = as_tree(self.ac_space, by_slot)
         self._check_action = action_checker(self.ac_space, num)
         for name, value in {**game.options, **options}.items():
             self._game.options[name] = self._by_world(name, value)
@@ -132,7 +132,7 @@ class KitEnv(GameEnv):
             return np.array(self._game.worlds)
 
     def _step(self, ac: Tree, task: int, out: Array | None) -> None:
-        multimap(np.copyto, self._actions, ac)
+        multimap(np.copyto, self._action_views, ac)
         self._crew.run(task, out)
 
     def _observation(self, out: Array) -> Tree:
@@ -142,6 +142,13 @@ class KitEnv(GameEnv):
 
     def _output_in(self, ob: Tree) -> Array:
         return self._new_output()
+
+    def _for_gpu(self, arrays: Any, memory: Any) -> GpuPlan:
+        def observation(out: Any, slots: Array | None) -> Tree:
+            return self._observation(out if slots is None else out[slots])
+
+        at_endings = "marks", *("endings", "worlds") * bool(self.game.info or self.game.score)
+        return GpuPlan(self._work, "marks", observation, at_endings, bool(self.game.info))
 
     def _mark_restarts(self, worlds: Array, keys: Array | None) -> None:
         self._game.marks["to_restart"] = 0

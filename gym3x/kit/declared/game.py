@@ -21,6 +21,7 @@ from gym3x.kit.declared.fields import (
     space_type,
     with_attributes,
 )
+from gym3x.kit.gpu.env import GpuEnv
 from gym3x.types import Tree, ValType, as_space
 
 _OWN_FIELDS = {"steps": np.int64, "_key": np.uint64, "_draws": np.uint64}
@@ -115,8 +116,11 @@ class Game:
             except TypeError:
                 raise TypeError(f"a game {kind} teams needs a function {name}({form})") from None
 
-    def __call__(self, num: int | None = None, seed: int | None = None, **options: Any) -> KitEnv:
-        return KitEnv(self, num, seed, **options)
+    def __call__(
+        self, num: int | None = None, seed: int | None = None, device: Any = "cpu", **options: Any
+    ) -> Any:
+        env = KitEnv(self, num, seed, **options)
+        return env if str(device) == "cpu" else GpuEnv(env, device)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Functions from a script or a notebook travel whole."""

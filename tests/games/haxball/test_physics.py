@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support.helpers import python
 from support.slow_haxball import SlowMatch
+from support.traces import EXACT, TRACES, trace_options
 
 import gym3x
 from gym3x.games.haxball import STANDARD_STADIUMS, Stadium
@@ -21,15 +21,6 @@ from gym3x.games.haxball.stadiums.stadium import (
     Vertex,
 )
 from gym3x.games.haxball.stadiums.standard import standard_stadium
-
-TRACES = Path(__file__).with_name("traces")
-EXACT = {"actions": "keys", "ticks_per_step": 1, "kickoff": "red", "max_ticks": 10**9}
-
-
-def trace_options(trace):
-    stadium = str(trace["stadium"])
-    stadium = str(TRACES / stadium) if stadium.endswith(".hbs") else stadium
-    return {"red": int(trace["red"]), "blue": int(trace["blue"]), "stadium": stadium, **EXACT}
 
 
 @pytest.mark.parametrize(("matches", "place", "threads"), [(1, 0, 1), (77, 45, 2), (77, 76, 3)])

@@ -14,7 +14,7 @@ DISC = block_record(
         *fields("f8", "old_x old_y"),  # before this tick's move, for discs that score
     ],
     "outside_box",  # has left its safe box this tick, so it must be tested against obstacles
-    "awake_ticks",  # a count for the whole block; at 0 the disc sleeps, and is not moved
+    counts=("awake_ticks",),  # for the whole block; at 0 the disc sleeps, and is not moved
 )
 AWAKE_TICKS = 2  # what a move or a touch sets it to: the rest of this tick, and all the next
 MOTION = ("x", "y", "vx", "vy")

@@ -1,0 +1,1 @@
+"""Compile a game's own source for a GPU, with one thread a world."""

@@ -1,0 +1,1 @@
+"""Run a compiled game on a GPU."""
