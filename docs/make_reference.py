@@ -11,6 +11,10 @@ from gym3x.games import arcade, arena, haxball
 
 PAGE = Path(__file__).with_name("reference.md")
 MODULES = (gym3x, kit, gym3x.testing, haxball, arcade, arena)
+SPACES = {
+    gym3x.types: "Real Discrete Integer TensorType DictType TupleType discrete_scalar multimap",
+    gym3x.types_np: "concat stack split take dtype zeros sample",
+}
 ARCADE_PARTS = (
     "game", "rules/world", "rules/fields", "rules/chance", "rules/bodies", "rules/motion",
     "rules/grid", "rules/mazes", "rules/caves", "art/sprite", "art/pen", "planner", "baselines",
@@ -101,11 +105,14 @@ def reference() -> str:
     for module in MODULES:
         known = definitions(Path(module.__file__).parent)
         blocks.append(f"## {module.__name__}")
-        for name in sorted(
-            {*module.__all__, *vars(module).get("_LAZY", ())} & known.keys() - shown
-        ):
+        for name in sorted({*module.__all__} & known.keys() - shown):
             blocks += entry(known[name])
             shown.add(name)
+    for module, names in SPACES.items():
+        tree = ast.parse(Path(module.__file__).read_text("utf-8"))
+        blocks.append(f"## {module.__name__}")
+        for node in tree.body:
+            blocks += entry(node) if getattr(node, "name", None) in names.split() else []
     blocks.append("## Choosing and scoring levels")
     known = definitions(Path(gym3x.__file__).parent)
     for name in ("LevelChoice", "Benchmark", "Evaluation", "Scores", "Estimate"):

@@ -1,5 +1,7 @@
+import ast
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given
 from support.helpers import assert_same, python
 from support.strategies import spaces
 
+import gym3x
 from gym3x import types, types_np
 from gym3x.testing.env_check.fitting import require_batch
 from gym3x.types import DictType, Discrete, Integer, Real, TensorType, discrete_scalar, multimap
@@ -113,3 +116,26 @@ def test_import_is_light_and_quiet():
 def test_missing_extra_gives_the_install_command():
     done = python("import sys; sys.modules['torch'] = None; import gym3x.types_th", check=False)
     assert 'pip install "gym3x[torch]"' in done.stderr
+
+
+def test_every_lazy_name_is_public_and_typed():
+    source = Path(gym3x.__file__).read_text()
+    typed = next(node for node in ast.parse(source).body if isinstance(node, ast.If))
+    homes = {alias.name: node.module for node in typed.body for alias in node.names}
+    assert {f"gym3x.{home}" == homes[name] for name, home in gym3x._LAZY.items()} == {True}
+    assert gym3x._LAZY.keys() <= {*gym3x.__all__}
+
+
+def test_importing_everything_needs_no_extra_until_it_is_used():
+    script = """
+        import sys
+        extras = "ray torch jax dm_env gym3 pettingzoo stable_baselines3 tianshou torchrl"
+        for name in extras.split():
+            sys.modules[name] = None
+        from gym3x import *
+        print("imported")
+        RayEnv([])
+    """
+    done = python(script, check=False)
+    assert done.stdout == "imported\n"
+    assert 'pip install "gym3x[ray]"' in done.stderr

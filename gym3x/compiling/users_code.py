@@ -113,9 +113,11 @@ def _by_line(code: CodeType) -> Iterator[tuple[int, dis.Instruction]]:
 def _describe(function: FunctionType, error: Exception) -> str:
     code, text = function.__code__, _NOISE.sub("", str(error)).strip()
     loc = getattr(error, "loc", None)
-    if isinstance(error, KeyError):  # a record lacks a field, and Numba does not say where
-        uses = (at for at, op in _by_line(code) if repr(op.argval) == text)
-        line, text = next(uses, code.co_firstlineno), f"There is no field or key {text}"
+    if isinstance(error, KeyError):  # a field, or on a GPU a ufunc; Numba does not say where
+        name = getattr(error.args[0], "__name__", error.args[0])
+        uses = (at for at, op in _by_line(code) if op.argval == name)
+        kind = "field or key" if name is error.args[0] else "GPU form of NumPy's"
+        line, text = next(uses, code.co_firstlineno), f"There is no {kind} {name!r}"
     elif loc is not None and loc.filename == code.co_filename:
         line = loc.line
     else:

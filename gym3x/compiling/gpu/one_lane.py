@@ -69,6 +69,7 @@ def fetch_ahead(array: Array, part: int, parts: int) -> None:
 
 _numpy = ModuleType("numpy")
 vars(_numpy).update(vars(np), minimum=minimum, maximum=maximum, sqrt=math.sqrt)
+vars(_numpy).update(isfinite=math.isfinite, isnan=math.isnan)  # CUDA has no form of NumPy's
 _OPERATIONS = (
     packs, lanes, lane_set, within, where, one_if, clip, as_rows, put_rows, outgrows_cache,
     fetch_ahead,
