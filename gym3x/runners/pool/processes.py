@@ -19,8 +19,9 @@ from gym3x.system.cores import SHARE_VARIABLE, usable_cores
 _FINISH_SECONDS = 2.0  # for a step in progress, before it is interrupted
 # A new interpreter that never imports the user's script, which therefore needs no __main__ guard.
 _BOOT = (
-    "import json, sys; numbers = sys.argv[1:]; sys.path[:], sys.argv[:] = json.loads(input());"
-    "from gym3x.runners.pool.worker import main; main(*map(int, numbers))"
+    "import json, sys; bell, numbers = input(), sys.argv[1:];"
+    "sys.path[:], sys.argv[:] = json.loads(input());"
+    "from gym3x.runners.pool.worker import main; main(bell, *map(int, numbers))"
 )
 
 
@@ -64,10 +65,9 @@ class Processes:
         self.links[number : number + 1] = [signals.Link(self.orders, number, ours, mailbox, shelf)]
         self._bells.register(ours, selectors.EVENT_READ, number)
         with theirs:
-            command = [sys.executable, "-c", _BOOT, str(number)]
             files = [self._counters_file, self.arrays_file, mailbox, shelf]
             process = system.start_worker(
-                command, files, theirs.fileno(), env=self._environment, cwd=self._folder
+                ["-c", _BOOT, str(number)], files, theirs, self._environment, self._folder
             )
         self.running[number : number + 1] = [process]
 

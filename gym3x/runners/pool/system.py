@@ -8,6 +8,7 @@ import mmap
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -23,6 +24,7 @@ import psutil
 
 _MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 _MAP_FIXED = 0x10
+_LAUNCHER = "__PYVENV_LAUNCHER__"  # tells the real Python on Windows which venv it is in
 
 yield_core = getattr(os, "sched_yield", partial(time.sleep, 0))
 
@@ -71,14 +73,25 @@ def reserve(file: IO[bytes], size: int) -> None:
 
 
 def start_worker(
-    command: list[str], files: Sequence[IO[bytes]], socket_number: int, **settings: Any
+    arguments: list[str],
+    files: Sequence[IO[bytes]],
+    bell: socket.socket,
+    environment: dict[str, str],
+    folder: str,
 ) -> "subprocess.Popen[bytes]":
-    """Run `command` with a number for the socket and each file, out of reach of Ctrl-C."""
+    """Run Python with these arguments and a number for each file, out of reach of Ctrl-C.
+
+    The first line of its input is for `inherited_socket`.
+    """
+    python = sys.executable
     options: dict[str, Any]
     if sys.platform == "win32":
         import msvcrt
 
-        numbers = [socket_number, *(msvcrt.get_osfhandle(file.fileno()) for file in files)]
+        # A venv's python.exe only launches the real one, whose process id is the one needed.
+        if python != sys._base_executable:
+            python, environment = sys._base_executable, environment | {_LAUNCHER: python}
+        numbers = [msvcrt.get_osfhandle(file.fileno()) for file in files]
         for handle in numbers:
             os.set_handle_inheritable(handle, True)
         options = {
@@ -86,13 +99,31 @@ def start_worker(
             "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP,
         }
     else:
-        numbers = [socket_number, *(file.fileno() for file in files)]
+        numbers = [file.fileno() for file in files]
         # Linux schedules each session as a unit, and a yield does not pass the core between two.
         # So a worker gets only a process group of its own.
         apart = {"process_group": 0} if sys.version_info >= (3, 11) else {}
-        options = {"pass_fds": numbers, **apart}
-    command = [*command, *map(str, numbers)]
-    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, **settings, **options)
+        options = {"pass_fds": [bell.fileno(), *numbers], **apart}
+    command = [python, *arguments, *map(str, numbers)]
+    process = subprocess.Popen(
+        command, bufsize=0, stdin=subprocess.PIPE, env=environment, cwd=folder, **options
+    )
+    assert process.stdin
+    with suppress(OSError):  # the first call finds out what became of it
+        if sys.platform == "win32":  # where a socket cannot be relied on to be inherited
+            process.stdin.write(f"{bell.share(process.pid).hex()}\n".encode())
+        else:
+            process.stdin.write(b"%d\n" % bell.fileno())
+    return process
+
+
+def inherited_socket(line: str) -> socket.socket:
+    if sys.platform == "win32":
+        bell = socket.fromshare(bytes.fromhex(line))
+    else:
+        bell = socket.socket(fileno=int(line))
+    bell.set_inheritable(False)
+    return bell
 
 
 def inherited_file(number: int) -> IO[bytes]:

@@ -4,7 +4,6 @@ import faulthandler
 import os
 import pickle
 import signal
-import socket
 import sys
 import time
 from collections.abc import Iterator
@@ -54,12 +53,11 @@ class SharingHost(Host):
         self.stepped_at = [0.0] * len(self._units)  # so that units sent together keep their order
 
 
-def main(index: int, bell_number: int, *file_numbers: int) -> None:
+def main(bell_line: str, index: int, *file_numbers: int) -> None:
     system.die_with_parent()
     faulthandler.enable()  # a crash in compiled code prints where it happened
     counters_file, arrays_file, mailbox, shelf = map(system.inherited_file, file_numbers)
-    bell = socket.socket(fileno=bell_number)
-    bell.set_inheritable(False)
+    bell = system.inherited_socket(bell_line)
     orders = signals.map_counters(counters_file)
     own, host = signals.Link(orders, index, bell, mailbox, shelf), SharingHost(arrays_file)
 
