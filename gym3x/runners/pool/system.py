@@ -189,6 +189,7 @@ def die_with_parent() -> None:
     def watch() -> None:
         while os.read(lifeline, 1):  # see `interrupt`
             _thread.interrupt_main(signal.SIGTERM)
+            signal.raise_signal(signal.SIGINT)  # a worker ignores it, but nothing else ends a sleep
         kill_children(os.getpid())
         os._exit(1)
 
