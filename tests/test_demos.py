@@ -1,11 +1,15 @@
 """Each demo's short mode."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import gym3x
+from gym3x.testing.probes import PROBES
 
 DEMOS = Path(__file__).parent.parent / "demos"
 
@@ -21,6 +25,24 @@ def test_compare_runs_without_its_peers():
 
 def test_learner_ceiling():
     assert "times as fast" in demo("learner_ceiling.py", "--steps", "20")
+
+
+@pytest.mark.slow
+def test_a_first_ready_learner_passes_the_probes_for_slots_and_timing():
+    train = runpy.run_path(str(DEMOS / "first_ready.py"))["train"]
+    skip = set(PROBES) - {"slot_mixing", "reward_timing", "action_timing", "truncation"}
+    assert gym3x.check_learner(train, observations="discrete", num=4, skip=skip).passed
+
+
+@pytest.mark.slow
+def test_fit_simulator():
+    assert "is off by" in demo("fit_simulator.py", "gym/CartPole-v1", "--seconds", "0.1")
+
+
+def test_atari_is_compared():
+    pytest.importorskip("ale_py"), pytest.importorskip("cv2")
+    table = demo("benchmarks/compare.py", "--seconds", "0.01", "--only", "Breakouts, first-ready")
+    assert re.search(r"ale-py's vector env \| [\d,]+ \|", table)
 
 
 def test_ways_in():

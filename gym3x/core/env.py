@@ -35,9 +35,13 @@ Question = Callable[[Any, bool], Any]
 HOW_TO_RESTART = "An env needs a restart method for that, and a wrapper keeps_additions = True."
 _Self = TypeVar("_Self", bound="Env")
 _STATE_METHODS = ("get_state", "check_state", "set_state")
+_ONLY_POOLS = (
+    "{} steps all its slots together. recv and send need workers, with any wrappers inside them: "
+    "give make or vectorize_gym workers=n and wrap=function"
+)
 _REFUSED_AFTER_CLOSE = (
     "observe", "act", "get_info", "get_info_columns", "callmethod", "get_endings", "restart",
-    "render", "get_state", "set_state", "_act_except", "_save", "_load",
+    "render", "get_state", "set_state", "recv", "send", "_act_except", "_save", "_load",
 )  # fmt: skip
 
 
@@ -247,6 +251,14 @@ class Env(Resumable):
     def bot(self) -> Callable[..., Tree]:
         """A scripted policy with no memory, for any rows of this env's observations."""
         raise NotImplementedError(f"{type(self).__name__} has no bot of its own")
+
+    def recv(self, at_least: int | None = None) -> Any:
+        """In a pool: wait until `at_least` slots have finished a step, and give all that have."""
+        raise NotImplementedError(_ONLY_POOLS.format(type(self).__name__))
+
+    def send(self, ac: Tree, slots: ArrayLike) -> None:
+        """In a pool: start a step in these slots, with a row of `ac` each, and return at once."""
+        raise NotImplementedError(_ONLY_POOLS.format(type(self).__name__))
 
     def close(self) -> None:
         """Release what the env holds. An override runs once, however often it is called."""

@@ -98,7 +98,7 @@ class Host:
         """Each one's env, its slots in this worker, and its slot in the env if it is only one."""
         units: list[tuple[Env, slice, int | None]] = []
         for part, span in _side_by_side(self.parts):
-            if isinstance(part, SteppedApart) and part.num > 1:
+            if isinstance(part, SteppedApart) and part.steps_apart and part.num > 1:
                 slots = range(span.start, span.stop)
                 units += [(part, slice(n, n + 1), own) for own, n in enumerate(slots)]
             else:

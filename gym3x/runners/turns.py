@@ -32,6 +32,9 @@ class Ready(NamedTuple):
 class SteppedApart(Env):
     """An env whose slots can step one at a time, so that none is held back for a slow one."""
 
+    steps_apart = True
+    """False for an instance whose slots must step together after all."""
+
     def _act_alone(self, slot: int, ac: Tree, out: Step) -> Endings | None:
         """Step a slot, with one row of checked actions and of `out`. An ending calls it slot 0."""
         raise NotImplementedError

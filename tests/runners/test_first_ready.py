@@ -45,6 +45,7 @@ def stacked(env):
         ("gym/CartPole-v1", 5, {"max_episode_steps": 12}),
         ("gym/CartPole-v1", 3, {"wrap": stacked}),
         ("identity", 4, {"space": BIG, "episode_len": 4}),
+        ("timing", 5, {"cpu_seconds": 1e-6, "episode_len": 5, "episode_jitter": 0.5}),
         ("haxball", 6, {"max_ticks": 40, "start": "random", "wrap": stacked}),
     ],
 )
@@ -58,6 +59,23 @@ def test_each_world_has_the_story_that_it_has_in_lockstep(name, num, options):
 def test_an_env_with_only_observe_and_act():
     with gym3x.PoolEnv([PlainEnv] * 2, 1) as env:
         assert_same(Stories(env, 8).first_ready(), Stories(PlainEnv(4), 8).in_lockstep())
+
+
+def test_only_a_bare_pool_steps_first_ready(pool):
+    for env in (gym3x.EpisodeStatsWrapper(pool), WalkEnv()):
+        with pytest.raises(NotImplementedError, match="workers=n and wrap="):
+            env.recv(1)
+
+
+def test_timing_slots_step_apart_as_simulators_do():
+    with gym3x.make("timing", 3, workers=1, cpu_seconds=1e-6, episode_len=2) as env:
+        env.recv()
+        for _ in range(2):
+            env.send([0], [1])
+            ready = env.recv(1)
+        assert env.get_endings().slots.tolist() == ready.endings.slots.tolist() == [1]
+        env.act([0] * 3), env.act([0] * 3)
+        assert env.get_endings().slots.tolist() == [0, 1, 2]
 
 
 def test_other_calls_in_between_lose_nothing(pool, tmp_path):

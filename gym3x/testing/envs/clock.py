@@ -29,6 +29,15 @@ class EpisodeClock(Part):
         if waiting is not None:
             self.restart(waiting)
 
+    def advance_alone(self, slot: int) -> bool:
+        """Step one slot and leave the others as they are. Returns whether its episode ended."""
+        self.time = time = np.full(self.num, self.time)
+        length = self._lengths if isinstance(self._lengths, int) else self._lengths[slot]
+        time[slot] = (time[slot] + 1) % length
+        self._stepped = self._stepped.copy()
+        self._stepped[slot] = True
+        return not time[slot]
+
     def set_lengths(self, slots: Sequence[int], lengths: Sequence[int]) -> None:
         """For the episodes that these slots are just beginning."""
         self._lengths = np.full(self.num, self._lengths)

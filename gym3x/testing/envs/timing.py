@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core.endings import Endings
-from gym3x.core.env import Env, Step
+from gym3x.core.env import Step
 from gym3x.core.foreign import as_env, as_maker
 from gym3x.core.options import finite_number
 from gym3x.core.seeding import seed_or_random, world_seed
 from gym3x.core.slots import chosen_slots
+from gym3x.runners.turns import SteppedApart, put_step
 from gym3x.system.spinning import spin
 from gym3x.testing.envs.clock import EpisodeClock
 from gym3x.testing.envs.timing_fit import fitted_options
@@ -28,7 +29,7 @@ _LONGEST_EPISODE = 2**62
 Slots = Sequence[int]
 
 
-class TimingEnv(Env):
+class TimingEnv(SteppedApart):
     """Shows the same read-only zeros, pays nothing and ignores its actions.
 
     Its costs imitate a simulator. Each slot draws from a stream of its own, and every random factor
@@ -92,6 +93,9 @@ class TimingEnv(Env):
         }
         """All but `num` and `seed`, for `make("timing", num, **options)`."""
         self._is_free = not any(costs.values())
+        # Slots with costs of their own imitate separate simulators. A subclass may show or do more.
+        has_own_costs = bool(cpu_seconds or sleep_seconds) and not delay_seconds
+        self.steps_apart = has_own_costs and type(self) is TimingEnv
         self._is_random = any((jitter, stall_chance, slot_spread, episode_jitter))
         self._rngs: dict[int, random.Random] = {}  # far quicker than NumPy's for a few slots
         self._slowness: dict[int, float] = {}
@@ -127,17 +131,26 @@ class TimingEnv(Env):
         if self._is_free:
             self._clock.advance(self.waiting)
             return
-        started, own = time.perf_counter(), self.options
+        started = time.perf_counter()
         self._clock.advance(self.waiting)
-        if not (playing := self._clock.stepped().tolist()):
-            return
-        factors, stalls = self._factors(playing), 0.0
+        if playing := self._clock.stepped().tolist():
+            self._pay_for_step(started, playing, self._clock.ended().tolist())
+
+    def _act_alone(self, slot: int, ac: Tree, out: Step) -> Endings | None:
+        started, ob = time.perf_counter(), types_np.take(self._ob, slice(1))
+        has_ended = self._clock.advance_alone(slot)
+        put_step(out, ..., (self._rew[:1], ob, np.array([has_ended])))
+        self._pay_for_step(started, [slot], [slot] * has_ended)
+        return Endings.of(np.zeros(1, np.int64), ob, truncated=True) if has_ended else None
+
+    def _pay_for_step(self, started: float, playing: Slots, ended: Slots) -> None:
+        own, factors, stalls = self.options, self._factors(playing), 0.0
         if chance := own["stall_chance"]:
             stalls = own["stall_seconds"] * sum(self._rngs[n].random() < chance for n in playing)
         cpu, sleep = (sum(factors) * own[name] for name in ("cpu_seconds", "sleep_seconds"))
         sleep += factors[0] * own["delay_seconds"]
         stalls_computed = stalls * cpu / (cpu + sleep) if cpu else 0.0
-        resets = self._begin_episodes(self._clock.ended().tolist())
+        resets = self._begin_episodes(ended)
         self._pay(started, cpu + stalls_computed, sleep + stalls - stalls_computed, resets)
 
     def get_endings(self) -> Endings:
