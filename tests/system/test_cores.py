@@ -36,6 +36,7 @@ def host(tmp_path, monkeypatch):
     return join
 
 
+@pytest.mark.skipif(os.name == "nt", reason="has no control groups, nor colons in names")
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(
     ("group", "top", "quotas", "expected"),
