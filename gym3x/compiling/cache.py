@@ -5,6 +5,7 @@ index that processes race to write. Here an entry is one checksummed file, named
 everything that shapes the machine code and put in place by one rename.
 """
 
+import gc
 import hashlib
 import itertools
 import operator
@@ -26,6 +27,7 @@ import numpy as np
 import platformdirs
 
 from gym3x.compiling.frozen import Frozen
+from gym3x.compiling.progress import announce, one_line_for
 from gym3x.compiling.sources import hash_sources
 from gym3x.system.files import write_whole
 
@@ -43,7 +45,6 @@ _HOOKS = (  # in `numba.core`, which promises nothing about them
     "serialize.dumps",
     "sigutils.normalize_signature",
 )
-_announced: set[str] = set()
 
 
 def cache_directory() -> Path:
@@ -62,17 +63,14 @@ def add_cache(dispatcher: Any, title: str | None) -> None:
     except AttributeError:
         return
     dispatcher._cache = _KernelCache(dispatcher.py_func, title)
-    dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher.compile)
+    dispatcher.compile = dispatcher._cache.one_process_at_a_time(dispatcher)
 
 
 class _KernelCache:
     """What a Numba dispatcher asks of its cache, for one kernel."""
 
     def __init__(self, function: FunctionType, title: str | None) -> None:
-        is_script = function.__module__ == "__main__"
-        module = Path(function.__code__.co_filename).stem if is_script else function.__module__
-        package = module.removeprefix("gym3x.").removeprefix("games.").partition(".")[0]
-        self._game = title or package
+        self._game = _name_on_show(function, title)
         self._function = function
         # A title, or "<lambda>" on Windows, may not be fit for a file's name.
         name = title or f"{function.__module__}.{function.__qualname__}"
@@ -82,10 +80,13 @@ class _KernelCache:
         self._unsaved: dict[Any, Path] = {}  # by signature, while it compiles
         self.cache_path = cache_directory()
 
-    def one_process_at_a_time(self, compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def one_process_at_a_time(self, dispatcher: Any) -> Callable[[Any], Any]:
         """Make workers that start together wait for one compile, instead of each doing its own."""
+        compile_ = dispatcher.compile
 
         def compile_in_turn(signature: Any) -> Any:
+            if signature in dispatcher.overloads:  # it need not wait for another process's compile
+                return compile_(signature)
             if numba.core.compiler_lock.global_compiler_lock.is_locked():
                 return compile_(signature)  # for a kernel that calls it, whose turn it is
             with ExitStack() as stack:
@@ -94,6 +95,10 @@ class _KernelCache:
                     self.cache_path.mkdir(parents=True, exist_ok=True)
                     lock = filelock.FileLock(self.cache_path / f"{self._name}.lock", _LONGEST_WAIT)
                     stack.enter_context(lock)
+                stack.enter_context(one_line_for(self._game))
+                if gc.isenabled():  # it would search Numba's millions of objects again and again
+                    gc.disable()
+                    stack.callback(gc.enable)
                 return compile_(signature)
 
         return compile_in_turn
@@ -116,7 +121,7 @@ class _KernelCache:
             if result is not None and result.signature.args == arguments:
                 return result
             self._unsaved[signature], fate = path, where_it_goes(self.cache_path)
-        announce(self._game, fate)
+        announce(fate)
         _make_symbols_unique()
         frozen.refresh_helpers()
         return None
@@ -163,10 +168,13 @@ def where_it_goes(folder: Path) -> str:
     return f"{folder} is not writable, so set GYM3X_CACHE_DIR to keep the result"
 
 
-def announce(game: str, fate: str) -> None:
-    if game not in _announced:
-        _announced.add(game)
-        print(f"gym3x: compiling {game} for this machine; {fate}", file=sys.stderr)
+def _name_on_show(function: FunctionType, title: str | None) -> str | None:
+    """None for our own small kernels, such as a wrapper's, which take about a second each."""
+    name = title or function.__module__
+    if name == "__main__":  # a notebook's cell is a file with a number for a name
+        stem = Path(function.__code__.co_filename).stem
+        return stem if stem[0].isalpha() else function.__name__
+    return None if name.startswith("gym3x.") else title or name.partition(".")[0]
 
 
 def _make_symbols_unique() -> None:

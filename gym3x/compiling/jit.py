@@ -10,6 +10,7 @@ from numba import types
 from gym3x.compiling.cache import add_cache
 from gym3x.compiling.extended_records import as_annotated
 from gym3x.compiling.frozen import Frozen
+from gym3x.compiling.helpers import HelperPipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -27,28 +28,36 @@ _ANNOTATED = {int: types.int64, float: types.float64, bool: types.boolean}
 
 def inlined(function: Function) -> Function:
     """Compile a helper that only kernels call, and merge it into each of them."""
-    compile_helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, compile_helper(function))
+    return _for_kernels(function, lambda name, kind: kind, forceinline=True)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, for the number types in its annotations.
 
-    Left alone, Numba compiles it again for each constant and each integer width that it is given.
+    Left alone, Numba compiles it again for each integer width that it is given.
     """
-    if not COMPILED:
-        return function
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
     parameters = inspect.signature(function, eval_str=True).parameters
-    template_for = dispatcher.get_call_template
 
     def declared(name: str, kind: Any) -> Any:
         annotation = parameters[name].annotation
         return _ANNOTATED.get(annotation) or as_annotated(annotation, kind)
 
+    return _for_kernels(function, declared)
+
+
+def _for_kernels(
+    function: Function, declared: Callable[[str, Any], Any], **options: Any
+) -> Function:
+    """`declared(name, given)` is the type to compile a parameter for. Constants count as plain."""
+    if not COMPILED:
+        return function
+    options |= {"no_cpython_wrapper": True, "pipeline_class": HelperPipeline, **_OPTIONS}
+    dispatcher = numba.njit(**options)(function)
+    names, template_for = function.__code__.co_varnames, dispatcher.get_call_template
+
     def template_as_declared(given: Any, keywords: Any) -> Any:
-        given = [declared(name, types.unliteral(kind)) for name, kind in zip(parameters, given)]
-        keywords = {name: declared(name, kind) for name, kind in keywords.items()}
+        given = [declared(name, types.unliteral(kind)) for name, kind in zip(names, given)]
+        keywords = {name: declared(name, types.unliteral(kind)) for name, kind in keywords.items()}
         return template_for(tuple(given), keywords)
 
     dispatcher.get_call_template = template_as_declared

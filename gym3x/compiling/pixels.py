@@ -17,6 +17,7 @@ from gym3x.compiling.lowering import Emit, define
 from gym3x.types_np import Array
 
 WIDE, NARROW = 64, 32  # bytes
+_GREY_WEIGHTS, _WHOLE = (2125, 7154, 721), 10_000
 
 
 def _vectorised(emit: Emit) -> Callable[[Function], Function]:
@@ -26,7 +27,8 @@ def _vectorised(emit: Emit) -> Callable[[Function], Function]:
         globals()[function.__name__] = function  # Numba looks it up by name as it registers it
         kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
         parameters = [types.int64 if kind is int else types.Array for kind in kinds]
-        define(function, types.none, *parameters)(emit)
+        result = types.boolean if function.__annotations__["return"] is bool else types.none
+        define(function, result, *parameters)(emit)
         return function
 
     return decorate
@@ -93,6 +95,23 @@ def _emit_where(builder: Any, to: Any, at: Any, source: Any, start: Any, *rest: 
     _store(builder, to, at, builder.select(is_marked, color, behind))
 
 
+def _emit_weigh(builder: Any, to: Any, at: Any, source: Any, start: Any) -> Any:
+    # In 16 bits: a rough sum is at most 1 too low, and the true sum's low bits tell whether it is.
+    rgb, shorts = _load(builder, source, start, 3 * NARROW), _vector(16, NARROW)
+    rough, exact = shorts(None), shorts([-_WHOLE] * NARROW)
+    for channel, weight in enumerate(_GREY_WEIGHTS):
+        picks = _vector(32, NARROW)([*range(channel, 3 * NARROW, 3)])
+        values = builder.zext(builder.shuffle_vector(rgb, rgb, picks), shorts)
+        rough = builder.add(rough, builder.mul(values, shorts([256 * weight // _WHOLE] * NARROW)))
+        exact = builder.add(exact, builder.mul(values, shorts([weight] * NARROW)))
+    rough = builder.lshr(rough, shorts([8] * NARROW))
+    beyond = builder.sub(exact, builder.mul(rough, shorts([_WHOLE] * NARROW)))
+    grey = builder.add(rough, builder.zext(builder.icmp_signed(">=", beyond, shorts(None)), shorts))
+    _store(builder, to, at, builder.trunc(grey, _vector(8, NARROW)))
+    are_whole = builder.bitcast(builder.icmp_signed("==", beyond, shorts(None)), ir.IntType(NARROW))
+    return builder.icmp_unsigned("!=", are_whole, are_whole.type(0))
+
+
 @inlined
 def _mixed(color: Any, keep: Any, behind: Any) -> Any:
     return color + ((int(keep) * int(behind) + 255) >> 8)
@@ -144,3 +163,16 @@ def blend_where(
     for byte in range(WIDE):
         if marks[place + byte] == mark:
             to[at + byte] = _mixed(source[start + byte], source[keep_at + byte], to[at + byte])
+
+
+@_vectorised(_emit_weigh)
+def weigh(to: Array, at: int, source: Array, start: int) -> bool:
+    """Write the greys of `NARROW` pixels, rounded down. Says if any, except black, was whole."""
+    any_is_whole = False
+    for pixel in range(NARROW):
+        total = 0
+        for channel in range(3):
+            total += _GREY_WEIGHTS[channel] * int(source[start + 3 * pixel + channel])
+        to[at + pixel] = total // _WHOLE
+        any_is_whole |= total > 0 and total % _WHOLE == 0
+    return any_is_whole

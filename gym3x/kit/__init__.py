@@ -3,6 +3,7 @@
 The modules inside are what that stands on, and the built-in games too: threads, states and lanes.
 """
 
+from gym3x.kit.declared.batched import Batched
 from gym3x.kit.declared.chance import chance, choice, integer, normal, shuffle, uniform
 from gym3x.kit.declared.env import KitEnv
 from gym3x.kit.declared.game import Game
@@ -11,6 +12,7 @@ from gym3x.kit.gpu.arrays import DeviceArray
 from gym3x.kit.gpu.env import GpuEnv
 
 __all__ = [
+    "Batched",
     "DeviceArray",
     "Game",
     "GpuEnv",

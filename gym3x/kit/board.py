@@ -3,6 +3,8 @@
 Worker 0 is the caller's thread, and the others are helpers. Each has its own run of blocks, which
 stay in its core's cache from step to step, and then takes blocks from the others' runs. So a helper
 that is late, or absent, delays nothing. All of them run the kernel that `shared_out` makes.
+
+Between steps, a *guest* may post a job of its own, such as a wrapper's pass over the observations.
 """
 
 from collections.abc import Callable
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.compiling import atomics
+from gym3x.compiling.calls_by_address import call_bound, try_bound
 from gym3x.compiling.jit import inlined, kernel, merged
 from gym3x.compiling.memory import array_at
 from gym3x.system.buffers import aligned_zeros
@@ -28,7 +31,8 @@ _PATIENCE = 600
 # The board has a row for each worker and a last row for the job. A row is two cache lines, and
 # _DONE has the second to itself, so that counting blocks does not slow down claiming them.
 _NEXT, _START, _STOP, _DONE = 0, 1, 2, 8
-_TASK, _OUT, _OUT_SIZE, _YIELD = 0, 1, 2, 3
+_TASK, _OUT, _OUT_SIZE, _YIELD, _CODE, _DATA, _COUNT, _FAILED = range(8)
+_GUEST = -1  # a task
 _JOB = -1
 
 
@@ -47,7 +51,7 @@ def shared_out(work: Work, title: str) -> Callable[..., None]:
 
 def new_board(workers: int, blocks: int) -> Array:
     board = aligned_zeros((workers + 1, 16), np.int64)
-    edges = np.arange(workers + 1) * blocks // workers
+    edges = np.arange(workers + 1) * blocks // max(workers, 1)
     board[:workers, _START] = edges[:-1]
     board[:workers, _NEXT] = board[:workers, _STOP] = edges[1:]
     board[_JOB, _YIELD] = atomics.yield_function()
@@ -68,21 +72,51 @@ def withdraw_job(board: Array) -> None:
 def post(board: Array, worker: int, task: int, out: Array) -> None:
     """On the caller's thread, open a job to all workers. On a helper's, do nothing."""
     if worker == 0:
-        board[_JOB, _TASK] = task
         board[_JOB, _OUT] = out.ctypes.data
         board[_JOB, _OUT_SIZE] = out.size
-        for other in range(len(board) - 1):
-            board[other, _DONE] = 0
-        for other in range(len(board) - 1):
-            atomics.store(board[other], _NEXT, board[other, _START])
+        _open(board, task)
+
+
+@inlined
+def _open(board: Array, task: int) -> None:
+    board[_JOB, _TASK] = task
+    for other in range(len(board) - 1):
+        board[other, _DONE] = 0
+    for other in range(len(board) - 1):
+        atomics.store(board[other], _NEXT, board[other, _START])
+
+
+@inlined
+def run_as_guest(board: Array, count: int, bound: tuple[int, int]) -> None:
+    """Run a bound function over the indices below `count`, with any workers that the board has."""
+    if len(board) > 1:
+        job = board[_JOB]
+        job[_CODE], job[_DATA], job[_COUNT], job[_FAILED] = bound[0], bound[1], count, False
+        _open(board, _GUEST)
+        next_block(board, 0, NO_BLOCK)
+        if not job[_FAILED]:
+            return
+    call_bound(bound[0], bound[1], 0, count)  # after a failure, to raise it on this thread
 
 
 @inlined
 def next_block(board: Array, worker: int, finished: int) -> int:
-    """Count the `finished` block as done, and claim another.
+    """Count the `finished` block as done, and claim another. A guest's blocks are done on the way.
 
     The caller gets NO_BLOCK once the job is done. A helper gets it when no new job has come soon.
     """
+    job, blocks = board[_JOB], board[_JOB - 1, _STOP]
+    while True:
+        block = finished = _claim(board, worker, finished)
+        if block == NO_BLOCK or job[_TASK] != _GUEST:
+            return block
+        start, stop = block * job[_COUNT] // blocks, (block + 1) * job[_COUNT] // blocks
+        if not try_bound(job[_CODE], job[_DATA], start, stop):
+            job[_FAILED] = True
+
+
+@inlined
+def _claim(board: Array, worker: int, finished: int) -> int:
     if finished != NO_BLOCK:
         atomics.add(board[worker], _DONE, 1)
     workers, waits = len(board) - 1, 0

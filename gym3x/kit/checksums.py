@@ -7,8 +7,9 @@ import zlib
 
 import numpy as np
 
-from gym3x.compiling.jit import helper, inlined, kernel
+from gym3x.compiling.jit import helper, inlined
 from gym3x.compiling.memory import array_at
+from gym3x.kit.passes import compiled_pass
 from gym3x.types_np import Array
 
 CRC_BYTES = 4
@@ -24,29 +25,26 @@ _TABLE = np.array(
 """[later, byte]: what a byte adds to the remainder, when so many bytes come after it."""
 
 
-@kernel
-def seal(rows: Array, header_size: int, header_crc: int) -> None:
+@compiled_pass
+def seal(index: int, rows: Array, header_size: int, header_crc: int) -> None:
     """End each row, all of which start with one header, with the CRC of its other bytes."""
-    for index in range(len(rows)):
-        row = rows[index]
-        crc = _crc(row[header_size:-CRC_BYTES], header_crc)
-        for place in range(CRC_BYTES):
-            row[place - CRC_BYTES] = crc >> 8 * place & 255
+    row = rows[index]
+    crc = _crc(row[header_size:-CRC_BYTES], header_crc)
+    for place in range(CRC_BYTES):
+        row[place - CRC_BYTES] = crc >> 8 * place & 255
 
 
-@kernel
-def are_sealed(rows: Array, header: Array, header_crc: int) -> bool:
-    """Whether every row starts with this header, and ends as `seal` would have it."""
-    for index in range(len(rows)):
-        row, differences = rows[index], np.uint8(0)
-        for at in range(len(header)):
-            differences = np.uint8(differences | row[at] ^ header[at])
-        crc = _crc(row[len(header) : -CRC_BYTES], header_crc)
-        for place in range(CRC_BYTES):
-            differences = np.uint8(differences | row[place - CRC_BYTES] ^ crc >> 8 * place & 255)
-        if differences:
-            return False
-    return True
+@compiled_pass
+def check_seals(index: int, rows: Array, header: Array, header_crc: int) -> None:
+    """Raise unless every row starts with this header, and ends as `seal` would have it."""
+    row, differences = rows[index], np.uint8(0)
+    for at in range(len(header)):
+        differences = np.uint8(differences | row[at] ^ header[at])
+    crc = _crc(row[len(header) : -CRC_BYTES], header_crc)
+    for place in range(CRC_BYTES):
+        differences = np.uint8(differences | row[place - CRC_BYTES] ^ crc >> 8 * place & 255)
+    if differences:
+        raise ValueError
 
 
 @helper

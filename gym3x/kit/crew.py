@@ -12,6 +12,7 @@ from typing import Any
 from gym3x.compiling.jit import COMPILED, specialise
 from gym3x.core.options import whole_number
 from gym3x.kit.board import abandon_block, new_board, withdraw_job
+from gym3x.system import latest_crew
 from gym3x.system.cores import usable_cores
 from gym3x.types_np import Array
 
@@ -49,6 +50,7 @@ class Crew:
         self.lock = threading.RLock()
         self.failure: BaseException | None = None
         self._game, self._no_output = game, no_output
+        self._reference = weakref.ref(self)
         self._board = new_board(self.threads, blocks)
         with _registry_lock:  # a fork during a compile would leave Numba's locks held in the child
             self._kernel = specialise(kernel, self._board, 0, 0, no_output, game)
@@ -63,9 +65,8 @@ class Crew:
         """Do a task to every block, and return when it is done."""
         if self.failure is not None:
             self.check()
-        for helper in self._helpers:
-            if not helper.is_awake:
-                helper.wake()
+        latest_crew.find = self._reference
+        self._wake()
         try:
             self._kernel(self._board, 0, task, self._no_output if out is None else out, self._game)
             if self._errors:
@@ -79,6 +80,22 @@ class Crew:
             self._errors.clear()
             raise
 
+    def host(self, guest: Callable[..., None], *arguments: Any) -> bool:
+        """Run `guest(board, *arguments)` with the helpers. False if there are none free."""
+        if not (self._helpers and self.lock.acquire(blocking=False)):
+            return False
+        try:
+            self._wake()
+            guest(self._board, *arguments)
+        finally:
+            self.lock.release()
+        return True
+
+    def _wake(self) -> None:
+        for helper in self._helpers:
+            if not helper.is_awake:
+                helper.wake()
+
     def check(self) -> None:
         """Raise if a failure has left the worlds in mid-step."""
         if self.failure is not None:
@@ -90,6 +107,8 @@ class Crew:
     def rest(self) -> None:
         """End the helpers' threads. The next `run` starts new ones."""
         with self.lock:
+            if latest_crew.find is self._reference:
+                latest_crew.find = lambda: None
             for helper in self._helpers:
                 helper.stop()
 

@@ -11,9 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gym3x.compiling.jit import Record, inlined, kernel
+from gym3x.compiling.jit import Record, inlined
 from gym3x.compiling.memory import array_at
+from gym3x.compiling.pixels import WIDE, stream
+from gym3x.compiling.scratch import scratch
 from gym3x.kit.lanes import fields, record
+from gym3x.kit.memory import outgrows_cache
+from gym3x.kit.passes import compiled_pass
 from gym3x.pictures.fonts import font
 from gym3x.types_np import Array
 
@@ -25,6 +29,8 @@ SHAPE = record(
     *fields("f8", "x y cos sin half_length half_width rounding outline red green blue opacity")
 )
 """In pixels. An `outline` of 0 fills the shape."""
+_CANVAS_BYTES = 2**15
+_new_canvas = scratch((_CANVAS_BYTES,), np.uint8)
 
 
 class Sketch:
@@ -64,8 +70,9 @@ class Sketch:
 
     def painted_on(self, background: Array) -> Array:
         """A new uint8 (H, W, 3) picture of the shapes, in order, over `background`."""
-        picture = np.empty(background.shape, np.uint8)
-        paint_batch(background[np.newaxis], self.shapes()[np.newaxis], picture[np.newaxis])
+        shapes, picture = self.shapes()[np.newaxis], np.empty(background.shape, np.uint8)
+        unmoved = np.zeros((*shapes.shape, 2))
+        paint_batch(background[np.newaxis], shapes, unmoved, picture[np.newaxis])
         return picture
 
 
@@ -73,9 +80,12 @@ def plain(height: int, width: int, color: Color) -> Array:
     return np.full((height, width, 3), color, np.uint8)
 
 
-def paint_batch(backgrounds: Array, shapes: Array, pictures: Array) -> Array:
-    """Fill `pictures`, one for each row of SHAPE [pictures, shapes]. Backgrounds repeat."""
-    _paint(pictures, backgrounds.reshape(len(backgrounds), -1), shapes)
+def paint_batch(backgrounds: Array, shapes: Array, shifts: Array, pictures: Array) -> Array:
+    """Fill `pictures`. They take turns at the backgrounds, and at the rows of SHAPE [rows, shapes].
+
+    `shifts` [pictures, shapes, 2] moves each shape, in pixels.
+    """
+    _paint(len(pictures), pictures, backgrounds.reshape(len(backgrounds), -1), shapes, shifts)
     return pictures
 
 
@@ -99,41 +109,64 @@ def _lettering(text: str, size: int) -> Array:
     return np.asarray(np.asarray(image)[..., np.newaxis] / np.float32(255))
 
 
-@kernel
-def _paint(pictures: Array, backgrounds: Array, shapes: Array) -> None:
-    for index in range(len(pictures)):
-        background = backgrounds[index % len(backgrounds)]
-        picture = array_at(pictures[index].ctypes.data, len(background), np.uint8)
-        for byte in range(len(background)):
-            picture[byte] = background[byte]
-        for number in range(shapes.shape[1]):
-            _paint_shape(pictures[index], shapes[index, number])
+@compiled_pass
+def _paint(index: int, pictures: Array, backgrounds: Array, shapes: Array, shifts: Array) -> None:
+    background, row = backgrounds[index % len(backgrounds)], shapes[index % len(shapes)]
+    picture = array_at(pictures[index].ctypes.data, len(background), np.uint8)
+    # A batch too big for the cache is drawn aside and written past it, which spares reading it.
+    is_aside = outgrows_cache(pictures) and len(picture) <= _CANVAS_BYTES
+    canvas = _new_canvas() if is_aside else picture
+    for byte in range(len(background)):
+        canvas[byte] = background[byte]
+    for number in range(len(row)):
+        x, y = row[number].x + shifts[index, number, 0], row[number].y + shifts[index, number, 1]
+        _paint_shape(canvas, pictures.shape[1], pictures.shape[2], row[number], x, y)
+    if is_aside:
+        _write_past_cache(picture, canvas)
 
 
 @inlined
-def _paint_shape(picture: Array, shape: Record) -> None:
-    height, width, _ = picture.shape
-    cos, sin, margin = abs(shape.cos), abs(shape.sin), shape.outline / 2 + 1.0
+def _write_past_cache(picture: Array, canvas: Array) -> None:
+    start = min(-int(np.int64(picture.ctypes.data)) % WIDE, len(picture))
+    stop = len(picture) - (len(picture) - start) % WIDE
+    for byte in range(start):
+        picture[byte] = canvas[byte]
+    for line in range(start, stop, WIDE):
+        stream(picture, line, canvas, line)
+    for byte in range(stop, len(picture)):
+        picture[byte] = canvas[byte]
+
+
+@inlined
+def _paint_shape(canvas: Array, height: int, width: int, shape: Record, x: float, y: float) -> None:
+    cos, sin, margin = abs(shape.cos), abs(shape.sin), shape.outline / 2 + 0.5
     reach_x = cos * shape.half_length + sin * shape.half_width + margin
     reach_y = sin * shape.half_length + cos * shape.half_width + margin
-    if not math.isfinite(shape.x + shape.y + reach_x + reach_y):
+    if not math.isfinite(x + y + reach_x + reach_y):
         return
     # A line thinner than a pixel covers only that share of it.
     most = min(1.0, shape.outline if shape.outline else 2 * shape.half_width)
-    for row in range(_within(shape.y - reach_y, height), _within(shape.y + reach_y, height)):
-        for column in range(_within(shape.x - reach_x, width), _within(shape.x + reach_x, width)):
-            outside = _distance(shape, column + 0.5 - shape.x, row + 0.5 - shape.y)
+    for row in range(_within(y - reach_y, height), _within(y + reach_y, height)):
+        for column in range(_within(x - reach_x, width), _within(x + reach_x, width)):
+            outside = _distance(shape, column + 0.5 - x, row + 0.5 - y)
             cover = min(0.5 - outside, most) * shape.opacity
             if cover > 0.0:
-                pixel = picture[row, column]
-                pixel[0] = np.uint8(pixel[0] + cover * (shape.red - pixel[0]) + 0.5)
-                pixel[1] = np.uint8(pixel[1] + cover * (shape.green - pixel[1]) + 0.5)
-                pixel[2] = np.uint8(pixel[2] + cover * (shape.blue - pixel[2]) + 0.5)
+                at = 3 * (row * width + column)
+                _blend(canvas, at, shape.red, cover)
+                _blend(canvas, at + 1, shape.green, cover)
+                _blend(canvas, at + 2, shape.blue, cover)
+
+
+@inlined
+def _blend(canvas: Array, at: int, color: float, cover: float) -> None:
+    old = canvas[np.uint64(at)]
+    canvas[np.uint64(at)] = np.uint8(old + cover * (color - old) + 0.5)
 
 
 @inlined
 def _within(place: float, size: int) -> int:
-    return int(min(max(place, 0.0), size))
+    """The first pixel whose middle is past `place`."""
+    return int(min(max(place + 0.5, 0.0), size))
 
 
 @inlined

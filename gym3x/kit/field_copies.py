@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined, kernel, merged
+from gym3x.compiling.jit import Record, inlined, merged
 from gym3x.compiling.memory import array_at
 from gym3x.kit.lanes import LANES, fields, has, record, with_lane
+from gym3x.kit.passes import compiled_pass
 from gym3x.types_np import Array
 
 # How the kernel keeps a value: as it is saved, as a float64 though it is whole, or in a lane set.
@@ -22,6 +23,7 @@ _RUN = record(  # one value, or several that lie side by side in both places
     *fields("i8", "live block_stride lane_stride"),  # its address in world 0, and the steps onward
     *fields("i8", "counter rank"),  # with a counter's address, it is copied only if count > rank
 )
+_NO_BLANK = np.empty(0, np.uint8)
 _Place = tuple[int, int]
 """The address of a run in lane 0 of a block, and how far on it is in each next lane."""
 
@@ -84,16 +86,28 @@ def copy_table(example: Array, copies: Iterable[Array]) -> Array:
     return table
 
 
-@kernel
-def copy_fields(
-    table: Array, records: int, stride: int, start: int, stop: int, saves: bool
+def copy_fields(table: Array, rows: Array, offset: int, start: int, blank: Array | None) -> None:
+    """Between the worlds from `start` on, and the records at `offset` in each of these rows.
+
+    With `blank`, each row is filled with that and then saved to. Without, the worlds are restored.
+    """
+    blocks = -(-(start + len(rows)) // LANES) - start // LANES
+    (rows := rows.view()).flags.writeable = False  # so that one compile serves both ways
+    _copy_block(blocks, rows, table, offset, start, _NO_BLANK if blank is None else blank)
+
+
+@compiled_pass
+def _copy_block(
+    number: int, rows: Array, table: Array, offset: int, start: int, blank: Array
 ) -> None:
-    """Between the worlds from `start` to `stop` and the records at the address `records`."""
-    for block in range(start // LANES, (stop + LANES - 1) // LANES):
-        first, last = max(start - block * LANES, 0), min(stop - block * LANES, LANES)
-        lane_0_record = records + (block * LANES - start) * stride
-        for run in table:
-            _copy_run(run, block, range(first, last), lane_0_record, stride, saves)
+    block, stride = start // LANES + number, rows.shape[1]
+    chosen = range(max(start - block * LANES, 0), min(start + len(rows) - block * LANES, LANES))
+    lane_0_row = int(np.int64(rows.ctypes.data)) + (block * LANES - start) * stride
+    source = int(np.int64(blank.ctypes.data)), 0
+    for lane in chosen:
+        _move_bytes(source, (lane_0_row, stride), lane, len(blank))
+    for run in table:
+        _copy_run(run, block, chosen, lane_0_row + offset, stride, len(blank) > 0)
 
 
 @inlined

@@ -27,7 +27,8 @@ class Saver:
         slots: slice = slice(None),
     ) -> None:
         self._format, self._worlds, self.slots = state_format, worlds, slots
-        self._table, self._blank = copy_table(blank, copies), state_format.draft(blank)
+        self._table = copy_table(blank, copies)
+        self._blank = np.frombuffer(state_format.draft(blank), np.uint8)
 
     def records(self, start: int, stop: int) -> Array:
         return self._format.records_in(self._drafts(start, stop))
@@ -44,13 +45,10 @@ class Saver:
 
     def restore(self, chunks: Iterable[Array]) -> None:
         for number, rows in enumerate(chunks):
-            self._copy(rows, number * self._format.chunk, saves=False)
+            start = number * self._format.chunk
+            copy_fields(self._table, rows, self._format.header_size, start, None)
 
     def _drafts(self, start: int, stop: int) -> Array:
-        rows = np.ndarray((stop - start, len(self._blank)), np.uint8, self._blank * (stop - start))
-        self._copy(rows, start, saves=True)
+        rows = np.empty((stop - start, len(self._blank)), np.uint8)
+        copy_fields(self._table, rows, self._format.header_size, start, self._blank)
         return rows
-
-    def _copy(self, rows: Array, start: int, saves: bool) -> None:
-        records = rows.ctypes.data + self._format.header_size
-        copy_fields(self._table, records, rows.shape[1], start, start + len(rows), saves)

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.kit.checksums import CRC_BYTES, are_sealed, seal
+from gym3x.kit.checksums import CRC_BYTES, check_seals, seal
 from gym3x.types_np import Array
 
 MAGIC = b"gym3x state\n"
 _RESIDUE = zlib.crc32(bytes(CRC_BYTES))  # the CRC of any bytes that end with their own CRC
-_CHUNK_BYTES = 2**19  # few enough to stay in cache
+_CHUNK_BYTES = 2**20  # few enough to stay in cache
 
 
 class StateFormat:
@@ -56,7 +56,7 @@ class StateFormat:
         """One state a slot, from chunks of drafts."""
         by_world: list[Any] = []
         for rows in chunks:
-            seal(rows, self.header_size, self._header_crc)
+            seal(len(rows), rows, self.header_size, self._header_crc)
             by_world += np.frombuffer(rows, self._one_state).tolist()
         states = [b""] * (len(by_world) * self.group_size)
         for place in range(self.group_size):
@@ -83,8 +83,9 @@ class StateFormat:
         return np.frombuffer(b"".join(states), np.uint8).reshape(len(states), self._size)
 
     def _sealed_rows(self, states: Sequence[bytes]) -> Array:
-        if not are_sealed(rows := self._as_rows(states), self._header_bytes, self._header_crc):
-            raise ValueError
+        check_seals(
+            len(states), rows := self._as_rows(states), self._header_bytes, self._header_crc
+        )
         return rows
 
     def _faults(self, states: Sequence[Any], slots: range) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -21,7 +21,7 @@ from gym3x.core.slots import chosen_slots, mask_of, slots_of, worlds_of
 from gym3x.core.stateful import StatefulWrapper
 from gym3x.core.wrapper import own_seeds
 from gym3x.policies import Player, Policy, policy_for
-from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
+from gym3x.selfplay.lineup import Lineup, take_rows, team_seats
 from gym3x.selfplay.pool import OpponentPool
 from gym3x.types import Tree
 from gym3x.types_np import Array
@@ -48,7 +48,7 @@ class OpponentWrapper(StatefulWrapper):
     """
 
     keeps_additions = gives_arrays_away = True
-    not_saved = ("_sides", "_seats", "_worlds", "_players")
+    not_saved = ("_sides", "_seats", "_other_seats", "_lineup", "_worlds", "_players")
     must_match = ("_team", "_opponents")
 
     def __init__(
@@ -65,6 +65,8 @@ class OpponentWrapper(StatefulWrapper):
         self._team = None if team is None else whole_number("team", team, 0, len(seats) - 1)
         self._sides = np.arange(len(seats)) if team is None else np.array([team])
         self._seats = np.array([seats[side] for side in self._sides])
+        self._other_seats = np.array([np.delete(range(inner.group_size), s) for s in self._seats])
+        self._lineup = Lineup(self.ac_space, inner.num)
         if not isinstance(opponent, OpponentPool):
             name = opponent if isinstance(opponent, str) else ""
             opponent = OpponentPool(bots={name: policy_for(inner, opponent, _PURPOSE)})
@@ -80,6 +82,7 @@ class OpponentWrapper(StatefulWrapper):
         self._episodes = np.zeros(len(self._worlds), np.uint64)
         # Inner slots: of the present episodes, and of those that took the last step.
         self._slots = np.zeros((len(self._worlds), self.group_size), np.int64)
+        self._others = np.zeros((len(self._worlds), self._other_seats.shape[1]), np.int64)
         self._draw(self._worlds)
         self._acted = self._slots.copy()
         self._is_new = np.ones(len(self._worlds), bool)  # to its opponent, even if it was loaded
@@ -100,26 +103,35 @@ class OpponentWrapper(StatefulWrapper):
 
     def _seat(self, worlds: Array, sides: Array) -> None:
         self._side[worlds] = sides
-        self._slots[worlds] = worlds[:, np.newaxis] * self._inner.group_size + self._seats[sides]
+        starts = worlds[:, np.newaxis] * self._inner.group_size
+        self._slots[worlds] = starts + self._seats.take(sides, axis=0)
+        self._others[worlds] = starts + self._other_seats.take(sides, axis=0)
+
+    def _parts(self) -> Iterator[tuple[Player, Array]]:
+        """Each opponent, with the inner slots that it plays in this step."""
+        if len(self._players) == 1 and self.waiting is None:
+            yield *self._players.values(), self._others.flatten()  # type: ignore[misc]
+            return
+        for number, player in self._players.items():
+            plays = self._owner == number
+            if self.waiting is not None:
+                plays[worlds_of(self, self.waiting)] = False
+            yield player, self._others.compress(plays, axis=0).ravel()
 
     def observe(self) -> Step:
         rew, ob, first = self.peek()
         slots = self._slots.ravel()
-        return rew[self._acted.ravel()], types_np.take(ob, slots), first[slots]
+        return rew.take(self._acted.ravel()), take_rows(ob, slots), first.take(slots)
 
     def act(self, ac: Tree) -> None:
-        ac, (_, ob, first), group = self._check_action(ac), self.peek(), self._inner.group_size
-        owners = self._owner.repeat(group)
-        owners[self._slots] = NOBODY
-        if self.waiting is not None:
-            owners[self._inner_slots(self.waiting)] = NOBODY
-        actions = play_all(
-            self._players, owners, self.ac_space, ob, first | self._is_new.repeat(group)
-        )
+        ac, (_, ob, first) = self._check_action(ac), self.peek()
+        if np.count_nonzero(self._is_new):
+            first = first | self._is_new.repeat(self._inner.group_size)
+        actions = self._lineup.play(self._parts(), ob, first)
         types_np.put(actions, self._slots.ravel(), ac)
         first = self._step_inner(actions)[2]
         self._is_new[:], self._acted = False, self._slots.copy()
-        slots = np.flatnonzero(first[self._acted.ravel()])
+        slots = first.take(self._acted.ravel()).nonzero()[0]
         worlds = slots // self.group_size
         names = [self._players[owner].name for owner in self._owner[worlds].tolist()]
         self._ended = columns_at(slots, opponent=names, team=self._sides[self._side[worlds]])

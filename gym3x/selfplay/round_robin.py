@@ -10,11 +10,12 @@ from gym3x import types_np
 from gym3x.core.foreign import as_env
 from gym3x.core.options import whole_number
 from gym3x.policies import Player, Policy, random_policy
-from gym3x.selfplay.lineup import NOBODY, play_all, team_seats
+from gym3x.selfplay.lineup import Lineup, team_seats
 from gym3x.selfplay.standings import Standings, require_scipy
 from gym3x.types import leaves
 
 _MOST_POLICIES = 256
+_NOBODY = -1
 _REPLAY_AGE, _RANDOM_STEPS = 10, 5  # in a shorter game, equal moves are no sign of a replay
 
 
@@ -58,15 +59,17 @@ def tournament(
     wins, draws = np.zeros((2, count, count), np.int64)
     ages, is_replay, positions = np.zeros(worlds, np.int64), np.zeros(worlds, bool), set()
     at_random = random_policy(env.ac_space, int(env.get_seeds()[0]) if seed is None else seed)
-    _, ob, first = env.observe()
+    lineup, (_, ob, first) = Lineup(env.ac_space, env.num), env.observe()
     while (is_playing := game < len(schedule)).any():
-        sides = np.where(is_playing[:, np.newaxis], schedule[game % len(schedule)], NOBODY)
+        sides = np.where(is_playing[:, np.newaxis], schedule[game % len(schedule)], _NOBODY)
         for world in np.flatnonzero(is_playing & (ages == _REPLAY_AGE)).tolist():
             shown = [array[world * group :][:group] for _, array in leaves(ob)]
             position = hash((*sides[world].tolist(), *(array.tobytes() for array in shown)))
             is_replay[world] = position in positions
             positions.add(position)
-        actions = play_all(players, sides[:, is_second * 1].ravel(), env.ac_space, ob, first)
+        owners = sides[:, is_second * 1].ravel()
+        parts = ((player, np.flatnonzero(owners == number)) for number, player in players.items())
+        actions = lineup.play(parts, ob, first)
         is_replay &= ages < _REPLAY_AGE + _RANDOM_STEPS
         if len(replayed := np.flatnonzero(is_replay.repeat(group))):
             types_np.put(actions, replayed, at_random(types_np.take(ob, replayed)))

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.env import Env
+from gym3x.system.buffers import OutputArrays
+from gym3x.system.latest_crew import pays_to_compile
 from gym3x.types import TensorType
 from gym3x.types_np import Array
-from gym3x.wrappers.base.parts import PartsWrapper, rearranged
+from gym3x.wrappers.base.parts import PartsWrapper, kernel_input, rearranged
 
 _MOST_COLOURS = 4
 
@@ -28,10 +30,22 @@ class ChannelFirstWrapper(PartsWrapper):
 
 class _Transpose:
     def __init__(self, space: TensorType) -> None:
-        self.space = rearranged(space, self)
+        self.space = rearranged(space, _channels_first)
+        self._shape, self._outputs = space.shape, OutputArrays((0, space.size), np.uint8)
 
     def __call__(self, batch: Array) -> Array:
-        return np.ascontiguousarray(np.moveaxis(batch, -1, -3))
+        count, channels = len(batch), self._shape[2]
+        if not (batch.dtype == np.uint8 and channels > 1 and pays_to_compile(batch)):
+            return _channels_first(batch)
+        from gym3x.wrappers.base.picture_kernels import to_planes  # Numba loads on first use
+
+        pictures = kernel_input(batch, (count, *self._shape)).reshape(count, -1)
+        to_planes(channels)(count, pictures, out := self._outputs.rows(count))
+        return out.reshape(count, *self.space.shape)
+
+
+def _channels_first(batch: Array) -> Array:
+    return np.ascontiguousarray(np.moveaxis(batch, -1, -3))
 
 
 def find_channel_axis(env: Env, space: TensorType, remedy: str) -> int:

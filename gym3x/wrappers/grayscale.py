@@ -33,6 +33,7 @@ class _Grey:
     def __call__(self, batch: Array) -> Array:
         from gym3x.wrappers.base.picture_kernels import to_grey  # Numba loads on first use
 
-        grey = self._outputs.rows(len(batch))
-        to_grey(kernel_input(batch, (len(batch), *self.space.shape[:2], 3)).ravel(), grey.ravel())
+        grey, size = self._outputs.rows(count := len(batch)), self.space.size
+        pictures = kernel_input(batch, (count, *self.space.shape[:2], 3)).reshape(count, 3 * size)
+        to_grey(count, pictures, grey.reshape(count, size))
         return grey

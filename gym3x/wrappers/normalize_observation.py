@@ -38,7 +38,8 @@ class NormalizeObservationWrapper(NormalizingWrapper):
             is_pixels = space.shape and space.eltype.dtype == np.uint8
             if isinstance(space.eltype, Discrete) and not is_pixels:
                 return None
-            return _Element(TensorType(scaled, space.shape), Moments(space.shape, epsilon))
+            moments = Moments(space.shape, self._epsilon, self.num)
+            return _Element(TensorType(scaled, space.shape), moments)
 
         self._parts = Parts(self.ob_space, build)
         if not self._parts:
@@ -63,7 +64,7 @@ class NormalizeObservationWrapper(NormalizingWrapper):
         part.moments.propose(batch, part.name, self.waiting)
 
     def _normalize(self, part: "_Element", batch: Array) -> Array:
-        return self._clipped(part.moments.standardized(batch))
+        return part.moments.standardized(batch, np.inf if self._clip is None else self._clip)
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()

@@ -32,14 +32,15 @@ class NormalizeRewardWrapper(NormalizingWrapper):
         super().__init__(env, epsilon, clip, frozen)
         self.gamma = finite_number("gamma", gamma, 0, 1)
         self._sums = np.zeros(self.num)
-        self._scale = Moments((), epsilon)
+        self._scale = Moments((), self._epsilon, self.num)
 
     @property
     def _moments(self) -> dict[str, Moments]:
         return {"return": self._scale}
 
     def after_step(self, rew: Array, ob: Tree, first: Array) -> None:
-        sums = self._sums * self.gamma + rew
+        sums = self._sums * self.gamma
+        sums += rew
         if not self.frozen:
             self._scale.propose(sums, "the discounted reward", self.waiting)
             self._scale.accept()
@@ -50,4 +51,7 @@ class NormalizeRewardWrapper(NormalizingWrapper):
 
     def observe(self) -> Step:
         rew, ob, first = super().observe()
-        return self._clipped(rew / np.float32(self._scale.deviation[0])), ob, first
+        scaled = rew / np.float32(self._scale.deviation[0])
+        if self._clip is not None:
+            scaled.clip(-self._clip, self._clip, out=scaled)
+        return scaled, ob, first

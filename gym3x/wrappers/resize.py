@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gym3x.core.options import whole_number
+from gym3x.system.buffers import OutputArrays
 from gym3x.types import Discrete, TensorType
 from gym3x.types_np import Array
 from gym3x.wrappers.base.parts import PartsWrapper, is_picture, kernel_input
@@ -44,6 +45,7 @@ class _Resize:
         self._is_halved = space.shape[:2] == (2 * height, 2 * width) and channels in (1, 3, 4)
         self._taps = (*_taps(space.shape[0], height, 1), *_taps(space.shape[1], width, channels))
         self._line_sizes = space.shape[1] * channels, width * channels
+        self._outputs = OutputArrays((0, height, width * channels), np.uint8)
 
     def __call__(self, batch: Array) -> Array:
         from gym3x.wrappers.base.picture_kernels import halve, resize  # Numba loads on first use
@@ -52,11 +54,12 @@ class _Resize:
         pictures = kernel_input(batch, (count, *self._shape)).reshape(
             count, self._shape[0], old_line
         )
-        out = np.empty((count, self.space.shape[0], new_line), np.uint8)
+        out = self._outputs.rows(count)
         if self._is_halved:
-            halve(pictures, self._channels, out)
+            halve(count, pictures, self._channels, out)
         else:
-            resize(pictures, *self._taps, np.empty((2, max(old_line, new_line)), np.float32), out)
+            scratch = np.empty((count, 2, max(old_line, new_line)), np.float32)
+            resize(count, pictures, self._taps, scratch, out)
         return out.reshape(count, *self.space.shape)
 
 

@@ -1,5 +1,6 @@
 """The cache's promises, in real processes, on a toy game that compiles quickly."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -61,6 +62,27 @@ def test_eight_workers_share_one_cold_compile(toy):
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda _: toy(), range(8)))
     assert sorted(results) == [(11, 0)] * 7 + [(11, 1)]
+
+
+def test_one_line_names_the_game_and_shows_that_work_goes_on(tmp_path):
+    (tmp_path / "1644700560.py").write_text(  # as a notebook names a cell
+        "import gc, time, numpy as np, gym3x\n"
+        "from gym3x.compiling.jit import inlined, kernel\n"
+        "from gym3x.compiling.progress import one_line_for\n"
+        "say = inlined(lambda number: print(number))\n"
+        "@kernel\n"
+        "def rules(): say(7)\n"
+        "rules()\n"
+        "with one_line_for('chess'):\n"
+        "    kernel(lambda: 1)(), time.sleep(1.1), kernel(lambda: 2)()\n"
+        "gym3x.GrayscaleWrapper(gym3x.make('timing')).observe()\n"
+        "assert gc.isenabled()\n"
+    )
+    script = "import runpy; runpy.run_path('1644700560.py', run_name='__main__')"
+    done = python(script, cwd=tmp_path, GYM3X_CACHE_DIR=str(tmp_path))
+    line = r"gym3x: compiling {} for this machine; later runs load it from \S+ \.{} \d+ s\n"
+    assert re.fullmatch(line.format("rules", "*") + line.format("chess", "+"), done.stderr)
+    assert done.stdout == "7\n"
 
 
 def test_a_second_process_loads_haxball():

@@ -27,6 +27,7 @@ from numba.cuda.descriptor import cuda_target
 from gym3x.compiling import cache
 from gym3x.compiling.gpu.one_lane import STAND_INS
 from gym3x.compiling.jit import digest_of
+from gym3x.compiling.progress import announce, one_line_for
 from gym3x.compiling.sources import hash_sources
 from gym3x.compiling.translating import Translation
 from gym3x.compiling.users_code import is_checked, noting_failures
@@ -60,8 +61,8 @@ def for_cuda(
         return Program(*pickle.loads(entry))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    cache.announce(f"{title} on the GPU", cache.where_it_goes(folder))
-    with global_compiler_lock, _compiling_for(capability):
+    with one_line_for(f"{title} on the GPU"), global_compiler_lock, _compiling_for(capability):
+        announce(cache.where_it_goes(folder))
         program = _assemble(function, kinds, capability)
     if digest:
         cache.write_entry(path, pickle.dumps(tuple(program)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym3x import types_np
+from gym3x.compiling.progress import one_line_for
 from gym3x.core.actions import action_checker
 from gym3x.core.endings import Endings
 from gym3x.core.infos import Column, Columns, InfoRows, columns_at, overlaid
@@ -127,31 +128,32 @@ class ArcadeEnv(ProcgenKeys, LevelChoice, GameEnv):
         seed, threads = one_seed(seed, rand_seed), checks.thread_count(threads, num_threads)
 
         kind = OBSERVATIONS[one_of("observations", observations, OBSERVATIONS)]
-        self._observer = observer = kind(games, self._mode, self._style, num)
-        self.guide = guide_to(games, observer)
-        super().__init__(observer.space, TensorType(Discrete(ACTIONS, "int32"), ()), num)
-        self._game = layout.Batch(
-            np.array([(*levels, are_sequential)], layout.LEVEL_RANGE),
-            *observer.staging,
-            slots=np.zeros(num, layout.SLOT),
-            actions=np.zeros(num, np.uint8),
-            rew=np.zeros(num, np.float32),
-            first=np.zeros(num, bool),
-            final_ob=np.zeros(observer.outputs.shape, np.uint8).reshape(-1),
-        )
-        slots = self._game.slots
-        slots["next_parameters"] = np.tile(words, (num // len(games), 1))
-        self._shows_parameters = slots["shows_parameters"]
-        self._shows_parameters[:] = parameters is not None
-        self._shown = [  # as infos, with Procgen's dtypes
-            ("level_seed", slots["world"]["level"], np.int32),
-            ("prev_level_seed", slots["previous_level"], np.int32),
-            ("prev_level_complete", slots["previous_won"], np.uint8),
-        ]
-        self._check_action = action_checker(self.ac_space, num)
-        self._start(
-            observer.kernel, observer.outputs, -(-num // BLOCK), threads, num // _SLOTS_A_THREAD
-        )
+        with one_line_for(games[0].name if len(games) == 1 else "the arcade"):
+            self._observer = observer = kind(games, self._mode, self._style, num)
+            self.guide = guide_to(games, observer)
+            super().__init__(observer.space, TensorType(Discrete(ACTIONS, "int32"), ()), num)
+            self._game = layout.Batch(
+                np.array([(*levels, are_sequential)], layout.LEVEL_RANGE),
+                *observer.staging,
+                slots=np.zeros(num, layout.SLOT),
+                actions=np.zeros(num, np.uint8),
+                rew=np.zeros(num, np.float32),
+                first=np.zeros(num, bool),
+                final_ob=np.zeros(observer.outputs.shape, np.uint8).reshape(-1),
+            )
+            slots = self._game.slots
+            slots["next_parameters"] = np.tile(words, (num // len(games), 1))
+            self._shows_parameters = slots["shows_parameters"]
+            self._shows_parameters[:] = parameters is not None
+            self._shown = [  # as infos, with Procgen's dtypes
+                ("level_seed", slots["world"]["level"], np.int32),
+                ("prev_level_seed", slots["previous_level"], np.int32),
+                ("prev_level_complete", slots["previous_won"], np.uint8),
+            ]
+            self._check_action = action_checker(self.ac_space, num)
+            self._start(
+                observer.kernel, observer.outputs, -(-num // BLOCK), threads, num // _SLOTS_A_THREAD
+            )
         self.restart(seed=seed)
 
     def _step(self, ac: Tree, task: int, out: Array | None) -> None:

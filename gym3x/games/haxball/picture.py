@@ -110,17 +110,18 @@ class PlayerViews:
             shapes.append(sketch.shapes())
         mirrors = [-1 if team else 1 for team in teams]
         self._shapes, self._scale = np.array(shapes, SHAPE), sketch.scale
-        self._x_scales = sketch.scale * np.array(mirrors)[:, np.newaxis]
+        self._x_scales = sketch.scale * np.array(mirrors)
         self._grounds = np.stack([painter.ground[:, ::mirror] for mirror in mirrors])
         self._outputs = OutputArrays((0, *painter.ground.shape), np.uint8)
 
     def __call__(self, matches: Snapshot) -> Array:
         motion = np.concatenate([matches.discs[:, :1], matches.props, matches.discs[:, 1:]], axis=1)
-        placed = self._shapes[np.newaxis].repeat(len(motion), axis=0)
-        placed["x"] += self._x_scales * motion[:, np.newaxis, :, 0]
-        placed["y"] += self._scale * motion[:, np.newaxis, :, 1]
-        shapes = placed.reshape(-1, motion.shape[1])
-        pictures = paint_batch(self._grounds, shapes, self._outputs.rows(len(shapes)))
+        shifts = np.empty((len(motion), *self._shapes.shape, 2))
+        for viewer, x_scale in enumerate(self._x_scales):
+            shifts[:, viewer, :, 0] = x_scale * motion[..., 0]
+        shifts[..., 1] = self._scale * motion[:, np.newaxis, :, 1]
+        shifts = shifts.reshape(-1, *shifts.shape[2:])
+        pictures = paint_batch(self._grounds, self._shapes, shifts, self._outputs.rows(len(shifts)))
         return pictures.reshape(len(motion), *self._grounds.shape)
 
 

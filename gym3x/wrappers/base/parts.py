@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gym3x.core.checkpoints import Part, Progress
 from gym3x.types import DictType, TensorType, Tree, TupleType, ValType
@@ -110,10 +111,10 @@ def is_picture(space: TensorType) -> bool:
     return space.ndim == 3 and space.eltype.dtype == np.uint8
 
 
-def kernel_input(batch: Array, shape: tuple[int, ...]) -> Array:
-    """Pictures in the one form that kernels are compiled for. They do no bounds checks."""
-    if batch.shape != shape or batch.dtype != np.uint8:
-        raise ValueError(f"expected uint8 pictures {shape}, not {batch.dtype} {batch.shape}")
+def kernel_input(batch: Array, shape: tuple[int, ...], dtype: DTypeLike = np.uint8) -> Array:
+    """A batch in the one form that kernels are compiled for. They do no bounds checks."""
+    if batch.shape != shape or batch.dtype != dtype:
+        raise ValueError(f"expected {np.dtype(dtype)} {shape}, not {batch.dtype} {batch.shape}")
     view = np.ascontiguousarray(batch).view()
     view.flags.writeable = False
     return view

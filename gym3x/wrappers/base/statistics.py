@@ -12,60 +12,83 @@ import numpy as np
 from gym3x.core.checkpoints import Part
 from gym3x.core.options import finite_number
 from gym3x.core.stateful import StatefulWrapper
-from gym3x.system.buffers import OutputArrays
+from gym3x.system.buffers import OutputArrays, aligned_zeros
 from gym3x.system.files import read_npz, write_whole
 from gym3x.types_np import Array
 
 VERSION = 1
+_LINE, _LINES_A_PART, _MOST_PARTS = 256, 16, 16  # a line is in values; see `moment_kernels`
 
 
 class Moments(Part):
     """The mean and variance, element by element, of all batches seen. It starts near (0, 1)."""
 
-    not_saved = ("shape", "_epsilon", "_outputs", "_proposed", "_proposed_count")
+    not_saved = (
+        "shape",
+        "_size",
+        "_epsilon",
+        "_outputs",
+        "_proposed",
+        "_proposed_count",
+        "_totals",
+    )
 
-    def __init__(self, shape: tuple[int, ...], epsilon: float) -> None:
-        self.shape, self._epsilon = shape, epsilon
-        self._table, self._proposed = np.zeros((2, 3, math.prod(shape)))
-        self._outputs = OutputArrays((0, math.prod(shape)), np.float32)
+    def __init__(self, shape: tuple[int, ...], epsilon: float, slots: int) -> None:
+        self.shape, self._size, self._epsilon = shape, math.prod(shape), epsilon
+        # Sums are taken in parts that depend on the batch alone, so any threads round them alike.
+        slots_a_line = max(1, min(_LINE // max(self._size, 1), slots // _LINES_A_PART))
+        parts = min(max(1, slots // (slots_a_line * _LINES_A_PART)), _MOST_PARTS)
+        width = slots_a_line * self._size
+        self._table = aligned_zeros((4, width), np.float64)
+        self._proposed = aligned_zeros((4, width), np.float64)
+        self._totals = aligned_zeros((parts, 2, width), np.float64)
+        self._outputs = OutputArrays((0, *shape), np.float32)
         self.set(0.0, 1.0, 1e-4)
 
     @property
     def mean(self) -> Array:
-        return self._table[0, :]
+        return self._table[0, : self._size]
 
     @property
     def variance(self) -> Array:
-        return self._table[1, :]
+        return self._table[1, : self._size]
 
     @property
     def deviation(self) -> Array:
-        return self._table[2, :]
+        return self._table[2, : self._size]
 
     def set(self, mean: Array | float, variance: Array | float, count: float) -> None:
-        self.mean[:], self.variance[:], self.count = mean, variance, count
-        self.deviation[:] = np.sqrt(variance + self._epsilon)
+        deviation, self.count = np.sqrt(variance + self._epsilon), count
+        with np.errstate(divide="ignore"):
+            for row, values in zip(self._table, (mean, variance, deviation, 1 / deviation)):
+                row[:] = np.resize(values, len(row))
 
     def propose(self, batch: Array, name: str, left_out: Array | None) -> None:
         """Work out the moments with this batch too. Raises `ValueError` if it would spoil them."""
-        rows = self._rows(batch if left_out is None else np.delete(batch, left_out, axis=0))
-        if not _kernels().merge(rows, self.count, self._epsilon, self._table, self._proposed):
+        rows = batch if left_out is None else np.delete(batch, left_out, axis=0)
+        kernels, totals, old = _kernels(), self._totals, self._table
+        if self._size:
+            kernels.add_up(len(totals), self._values(rows), old, totals)
+        counts = self._size, self.count, len(rows)
+        if not kernels.merge(totals, *counts, self._epsilon, old, self._proposed):
             raise unfit_value(batch, name)
         self._proposed_count = self.count + len(rows)
 
     def accept(self) -> None:
         self._table, self._proposed, self.count = self._proposed, self._table, self._proposed_count
 
-    def standardized(self, batch: Array) -> Array:
-        """A float32 batch of each value's distance from the mean, in deviations."""
-        rows = self._rows(batch)
-        _kernels().standardize(rows, self._table, out := self._outputs.rows(len(rows)))
-        return out.reshape(batch.shape)
+    def standardized(self, batch: Array, limit: float) -> Array:
+        """A float32 batch of each value's distance from the mean, in deviations, up to `limit`."""
+        out, parts = self._outputs.rows(len(batch)), len(self._totals)
+        if self._size:
+            values = self._values(batch)
+            _kernels().standardize(parts, values, parts, self._table, limit, out.ravel())
+        return out
 
-    def _rows(self, batch: Array) -> Array:
+    def _values(self, batch: Array) -> Array:
         if batch.dtype == np.float16:  # which Numba lacks
             batch = batch.astype(np.float32)
-        return batch.reshape(len(batch), self._table.shape[1])  # which also checks its size
+        return batch.ravel().reshape(len(batch) * self._size)  # which also checks its size
 
 
 @functools.cache
@@ -103,9 +126,6 @@ class NormalizingWrapper(StatefulWrapper):
     @property
     def learns_across_slots(self) -> bool:  # type: ignore[override]
         return not self.frozen
-
-    def _clipped(self, values: Array) -> Array:
-        return values if self._clip is None else values.clip(-self._clip, self._clip, out=values)
 
     def get_statistics(self) -> dict[str, Array]:
         """A copy of the statistics, as named arrays."""

@@ -277,8 +277,8 @@ def test_the_bot_scores_against_random_play(options, side):
 
 def test_real_time_plays_a_policy_as_it_was_trained():
     options = {"ticks_per_step": 5, "kickoff": "red", "max_ticks": 2400, "seed": 0}
-    trained = HaxballEnv(**options)
-    live, policy = in_real_time(trained, options, trained.bot(), np.arange(2))
+    trained, twin = HaxballEnv(**options), HaxballEnv(**options)  # the twin's state is overwritten
+    live, policy = in_real_time(twin, options, twin.bot(), np.arange(2))
     bot, has_kicked = trained.bot(), False
     for _ in range(60):
         trained.act(bot(trained.observe()[1]))
