@@ -11,8 +11,8 @@ _SMALLEST_SIDE, _SMALLEST_GREY_SIDE = 5, 16  # anything smaller reads better as 
 def planes(value: Array) -> list[Array]:
     """uint8 (H, W, 3) pictures, in the order of the channels. Plain numbers give none.
 
-    Channels, first or last, are taken in threes as colours if they can be. Values outside 0 to 1
-    or to 255 are stretched from black to white.
+    Channels, first or last, are taken in threes as colours if they can be, and a fourth that is
+    all white is alpha. Values outside 0 to 1 or to 255 are stretched from black to white.
     """
     if value.dtype.kind not in "biuf" or not value.size:
         return []
@@ -26,10 +26,13 @@ def planes(value: Array) -> list[Array]:
         frames = np.moveaxis(frames, 1, -1)
     if min(frames.shape[1:3]) < _SMALLEST_SIDE and frames.shape[3] != 3:
         return []
+    frames = _as_bytes(frames)
+    if frames.shape[3] == 4 and (frames[..., 3] == 255).all():
+        frames = frames[..., :3]
     depth = 1 if frames.shape[3] % 3 else 3
     return [
         np.broadcast_to(part, (*part.shape[:2], 3)).copy()
-        for frame in _as_bytes(frames)
+        for frame in frames
         for part in np.split(frame, frame.shape[2] // depth, axis=2)
     ]
 

@@ -16,7 +16,7 @@ from support.viewing_page import recording_in
 
 import gym3x
 from gym3x.testing import IdentityEnv
-from gym3x.types import Discrete, TensorType
+from gym3x.types import Discrete, Real, TensorType
 from gym3x.viewing.model import history, tally
 from gym3x.viewing.planes import planes
 
@@ -179,6 +179,34 @@ def test_the_pictures_in_an_observation(shape, count, size):
     assert [p.shape[:2] for p in planes(np.full(shape, -1.5))] == [size] * count
 
 
+@pytest.mark.parametrize("source", ["observation", "render"])
+@pytest.mark.parametrize(
+    "colour",
+    [np.uint8([255, 0, 51, 255]), np.float32([1, 0, 0.2]), np.float32([255, 0, 51, 255])],
+)
+def test_rgba_and_float_frames_are_shown_in_colour(colour, source):
+    frame = np.tile(colour, (8, 8, 1))
+    env = Slides(size=(8, 8))
+    env.ob_space = TensorType(
+        Real() if colour.dtype.kind == "f" else Discrete(256, "uint8"), frame.shape
+    )
+    env.observe = lambda: (np.zeros(1, np.float32), frame[None], np.array([env.steps == 0]))
+    if source == "render":
+        env.render = lambda slot=0: frame[:4]
+    saved = Saved(gym3x.record_page(env, steps=1))
+    picture = saved.picture(saved.rows[0])
+    assert len(picture) == (4 if source == "render" else 8)
+    assert (picture == (255, 0, 51)).all()
+
+
+def test_a_rich_picture_is_kept_small():
+    shades = np.add.outer(np.arange(256) // 2, np.zeros(256))[..., None]
+    frame = (shades + np.random.default_rng(0).integers(4, size=(256, 256, 3))).astype(np.uint8)
+    packed = history.pack(frame)
+    assert len(packed) < len(history.as_png(frame)) / 4
+    assert np.abs(history.pixels_of(packed) - frame.astype(int)).mean() < 2
+
+
 def recorded(env, folder, steps):
     """The first episode's file, and what the env drew before each step."""
     drawn = []
@@ -217,6 +245,12 @@ def test_a_grey_stack_replays_in_colour_beside_what_the_agent_saw(tmp_path):
     assert (saved.picture(saved.rows[2]) == drawn[2]).all()
     assert len(saved.details(saved.rows[2])["ob"][0]["pictures"]) == 4
     assert saved.endings[0]["result"].startswith("Cut short")
+
+
+def test_symbolic_observations_replay_as_the_game(tmp_path):
+    path, _ = recorded(gym3x.make("arcade/maze", seed=0, observations="symbolic"), tmp_path, 1)
+    saved, twin = Saved(gym3x.record_page(path)), gym3x.make("arcade/maze", seed=0)
+    assert (saved.picture(saved.rows[0]) == twin.observe()[1]["rgb"][0]).all()
 
 
 class Painted(IdentityEnv):

@@ -21,11 +21,12 @@ from gym3x.games.arcade.engine.fingerprints import fingerprint
 from gym3x.games.arcade.engine.play import UnseenDangerError
 from gym3x.games.arcade.game import Game
 from gym3x.games.arcade.guide import guide_to
-from gym3x.games.arcade.observations import OBSERVATIONS
+from gym3x.games.arcade.observations import OBSERVATIONS, Symbolic
 from gym3x.games.arcade.records import Parameters
 from gym3x.games.arcade.rules.motion import ACTIONS
 from gym3x.games.arcade.rules.world import BLAST, GONE, LOST, PLAYING, TIMED_OUT
 from gym3x.games.arcade.saving import SlotSaver
+from gym3x.games.arcade.scenes import scenes_of
 from gym3x.kit.env import GameEnv
 from gym3x.procgen_interface import (
     Benchmark,
@@ -253,6 +254,14 @@ class ArcadeEnv(ProcgenKeys, LevelChoice, GameEnv):
         with self._lock:
             game, world = self.games[slot % len(self.games)], self._game.slots["world"][slot]
             return staging.picture(game, self._mode, self._style, world)
+
+    def get_scenes(self, worlds: Array, final: bool = False) -> Array | None:
+        """Only for symbolic observations, since a picture observation is its own scene."""
+        if final or not isinstance(self._observer, Symbolic):
+            return None
+        stages = staging.set_stages(self.games, self._mode, self._style, layout.OB_SIZE)
+        with self._lock:
+            return scenes_of(self._game.slots["world"], worlds, stages)
 
     @property
     def worlds(self) -> Array:

@@ -15,7 +15,7 @@ from gym3x.viewing.displays.display import Display
 from gym3x.viewing.displays.errors import NoWindowError
 from gym3x.viewing.displays.keys import BY_SCANCODE, UNKNOWN
 from gym3x.viewing.displays.screen import Screen
-from gym3x.viewing.model.history import pack
+from gym3x.viewing.model.history import as_png
 from gym3x.viewing.model.show import Show
 from gym3x.viewing.recording.numbered import NumberedFiles
 
@@ -115,7 +115,7 @@ class Window(Display):
     def _save_screenshot(self) -> None:
         try:
             files = NumberedFiles(Path.cwd(), "gym3x-screenshot-", 3, ".png")
-            path = files.add(lambda file: file.write(pack(self._pixels())))
+            path = files.add(lambda file: file.write(as_png(self._pixels())))
         except OSError as error:  # which must not end a training run
             print(f"gym3x: no screenshot was saved: {error}", file=sys.stderr)
         else:

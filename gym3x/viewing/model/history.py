@@ -17,6 +17,7 @@ Picture = bytes | Callable[[], Array]
 """An image file's bytes, or a function that draws it when it is asked for."""
 MOST_MOMENTS, MOST_BYTES = 3000, 64 * 2**20
 _BYTES_A_SLOT = 1500  # of Python objects
+_LARGEST_EXACT = 80_000  # bytes of a PNG
 
 
 @dataclass(frozen=True)
@@ -127,13 +128,22 @@ class History:
         return None
 
 
+def as_png(pixels: Array) -> bytes:
+    return _as_file(pixels, "png", compress_level=1)
+
+
 def pack(pixels: Array, is_compact: bool = False) -> bytes:
-    """A PNG, which is quick to make, or a WebP, which is smaller. Neither loses anything."""
-    image, file = Image.fromarray(pixels), io.BytesIO()
-    if is_compact:
-        image.save(file, "webp", lossless=True, method=1, quality=0)
-    else:
-        image.save(file, "png", compress_level=1)
+    """A PNG, which is quick to make, or a WebP, which is smaller.
+
+    Only a picture too rich to keep and send at every step, such as a 3D scene, loses any detail.
+    """
+    if len(png := as_png(pixels)) > _LARGEST_EXACT:
+        return _as_file(pixels, "webp", quality=90, method=0)
+    return _as_file(pixels, "webp", lossless=True, method=1, quality=0) if is_compact else png
+
+
+def _as_file(pixels: Array, kind: str, **options: Any) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind, **options)
     return file.getvalue()
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from gym3x.core.guide import Guide
 from gym3x.types import Tree
 from gym3x.viewing.displays.keys import BY_BROWSER_CODE
-from gym3x.viewing.model.history import Moment, Picture, Seen, pack
+from gym3x.viewing.model.history import Moment, Picture, Seen, as_png, pack
 from gym3x.viewing.model.show import LINGER_SECONDS, Show
 from gym3x.viewing.model.words import Names, as_map, as_text, brief, largest_first
 from gym3x.viewing.planes import planes
@@ -89,7 +89,7 @@ def _part(path: str, value: Any, is_named: bool = False, kinds: Sequence[str] = 
     if kinds and (text := as_map(value, kinds)):
         return part | {"map": text}
     if not is_named and (pictures := planes(value)):
-        shown = [base64.b64encode(pack(picture)).decode() for picture in pictures[:_MOST_PLANES]]
+        shown = [encoded(as_png(picture)) for picture in pictures[:_MOST_PLANES]]
         span = f"{as_text(value.min())} to {as_text(value.max())}"
         return part | {"pictures": shown, "span": span, "more": len(pictures) - len(shown)}
     is_stack = value.ndim == 2 and len(value) <= _MOST_COLUMNS

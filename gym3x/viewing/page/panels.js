@@ -231,7 +231,7 @@ function drawEpisodes({ rows, state }, here) {
         "tr",
         h("th.index.number", { title: "Episode" }, "#"),
         h("th.ending", "Episode's result"),
-        h("th.narrow.number", "Steps"),
+        h("th.number", "Steps"),
         h("th.number", "Return"),
       ),
       episodes
