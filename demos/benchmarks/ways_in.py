@@ -126,6 +126,7 @@ WAYS: dict[str, Callable[[Make, str], Any]] = {
     "wrapper stack": lambda make, _: plain(stacked(make())),
     "torch": lambda make, _: plain(gym3x.TorchWrapper(make())),
     "PoolEnv": lambda make, _: plain(pooled(make)),
+    "viewer, no page": lambda make, _: plain(gym3x.ViewerWrapper(make(), display="browser")),
     "viewer, fast": lambda make, _: watched(make()),
     "mp4": lambda make, folder: plain(gym3x.VideoRecorderWrapper(make(), folder)),
     "trajectories": trajectories,

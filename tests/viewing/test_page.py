@@ -180,6 +180,7 @@ def test_a_finger_plays_a_maze_one_cell_a_tap(visit):
     with running("-m", "gym3x", "play", "arcade/maze", "--display", "browser") as process:
         page = visit(printed_url(process), **PHONE)
         says(page, "#guide", "Reach the cheese")
+        says(page, "#guide", "You are the mouse")
         moves = "source.rows.map(row => row.action).filter(name => name && name !== 'nothing (4)')"
         for taps in range(1, 4):
             page.tap("[data-keys=ArrowLeft]")
