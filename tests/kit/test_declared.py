@@ -113,6 +113,17 @@ def test_an_ending_has_both_infos_and_a_cut_keeps_the_winner():
     assert not np.array_equal(env.render(0), env.render(2))
 
 
+def test_a_recorded_episode_is_drawn_up_to_its_last_frame(tmp_path):
+    env, longer = (gym3x.make(TURF, 4, 0, rocks=0, max_steps=steps) for steps in (2, 3))
+    with gym3x.TrajectoryRecorderWrapper(env, tmp_path, format="npz") as recorder:
+        for _ in range(2):
+            recorder.act([2] * 4), longer.act([2] * 4)
+    ended = gym3x.load_trajectory(file := tmp_path / "000000000.npz")["final_scene"][0]
+    assert np.array_equal(longer.draw_scene(ended, 3), longer.render(3))
+    with pytest.raises(ValueError, match="not recorded from cartpole"):
+        gym3x.record_page(file, game=CARTPOLE)
+
+
 def test_an_index_bug_is_an_index_error_at_its_line():
     with pytest.raises(IndexError, match="out of bounds") as caught:
         gym3x.check_env(counter())

@@ -210,8 +210,26 @@ class KitEnv(GameEnv):
             return super().render(slot)
         world, agent = divmod(whole_number("slot", slot, 0, self.num - 1), self.group_size)
         with self._lock:
-            scene = self._game.worlds[world : world + 1].copy()[0]
-        picture = self.game.draw(scene, agent) if self.game.teams else self.game.draw(scene)
+            scenes = self._game.worlds.take([world])
+        return self.draw_scene(scenes[0], agent)
+
+    def get_scenes(self, worlds: Array, final: bool = False) -> Array | None:
+        """Whole worlds, since `draw` may read any field."""
+        with self._lock:
+            if self.game.draw is None or (final and self._loaded_endings):
+                return None
+            kept: Array = self._game.endings if final else self._game.worlds
+            return kept.take(worlds)
+
+    def draw_scene(self, scene: Any, agent: int) -> Array:
+        if self.game.draw is None:
+            return super().draw_scene(scene, agent)
+        if not np.can_cast(scene.dtype, self.game.world_type, "equiv"):
+            raise ValueError(
+                f"this was not recorded from {self.game.name} with the fields it has now"
+            )
+        world = np.array([scene]).astype(self.game.world_type)[0]  # a file's has no attributes
+        picture = self.game.draw(world, agent) if self.game.teams else self.game.draw(world)
         return as_picture(picture, f"what {self.game.name}'s draw returns")
 
     def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[Tree]:
