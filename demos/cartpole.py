@@ -6,7 +6,7 @@ gym3x bench demos/cartpole.py:cartpole --num 8192
 
 import math
 
-from gym3x import kit
+from gym3x import Guide, kit
 from gym3x.types import Real, TensorType, discrete_scalar
 
 CART_MASS, POLE_MASS, HALF_POLE, PUSH, STEP_SECONDS = 1.0, 0.1, 0.5, 10.0, 0.02
@@ -49,4 +49,11 @@ cartpole = kit.Game(
     ac_space=discrete_scalar(2),
     reset=reset, step=step, observe=observe, draw=draw,
     max_steps=500,
+    keys={"LEFT": 0, "RIGHT": 1},
+    guide=Guide(
+        goal="Keep the pole up and the cart on the track. Each step pays 1.",
+        controls="Hold the right arrow to push right. Otherwise the cart is pushed left.",
+        ob_names={"": ["x", "speed", "tilt", "spin"]},
+        action_names={"": ["left", "right"]},
+    ),
 )  # fmt: skip

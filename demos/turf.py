@@ -84,6 +84,7 @@ turf = kit.Game(
         goal="Paint more of the grid than the other team, by walking on it.",
         controls="The arrows move the disc with the white dot.",
         action_names={"": ["stay", "left", "right", "up", "down"]},
+        kind_names={"": ["ours", "theirs", "bare", "closed"]},
         team_names=["red", "blue"],
         moves_by_cells=True,
     ),
