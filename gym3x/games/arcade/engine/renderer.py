@@ -61,8 +61,8 @@ def draw_observation(
 ) -> None:
     frame_bytes = OB_SIZE * OB_SIZE * 3
     start = stage.backdrops_start + _theme(w, stage)[0] * BACKDROP_SPAN * frame_bytes
-    canvas = _new_canvas()
-    _draw(canvas, OB_SIZE, w, stage, stamps, pixels, pixels[start:])
+    canvas, wanted = _new_canvas(), out[: 0 if streams else frame_bytes]
+    _draw(canvas, OB_SIZE, w, stage, stamps, pixels, pixels[start:], wanted)
     _hand_over(out, canvas, OB_SIZE, streams)
 
 
@@ -70,7 +70,7 @@ def draw_observation(
 def draw_picture(
     out: Array, canvas: Array, w: World, stage: Stage, stamps: Array, pixels: Array, backdrop: Array
 ) -> None:
-    _draw(canvas, PICTURE_SIZE, w, stage, stamps, pixels, backdrop)
+    _draw(canvas, PICTURE_SIZE, w, stage, stamps, pixels, backdrop, out[:0])
     _hand_over(out, canvas, PICTURE_SIZE, False)
 
 
@@ -102,12 +102,14 @@ def _draw(
     stamps: Array,
     pixels: Array,
     backdrop: Array,
+    wanted: Array,
 ) -> None:
+    """`wanted` is written next. It is fetched during the tiles, which leave memory idle."""
     left, bottom = _camera(size, w, stage, stamps[stage.sprites[PLAYER].first_stamp])
     _, shift, terrain = _theme(w, stage)
     _draw_backdrop(canvas, size, w, stage, backdrop, shift, left, bottom)
     if stage.drawn_tiles:
-        _draw_tiles(canvas, size, w, stage, pixels, terrain, left, bottom)
+        _draw_tiles(canvas, size, w, stage, pixels, terrain, left, bottom, wanted)
     has_more = False
     for e in entities(w):
         has_more |= e.layer != BEHIND
@@ -202,6 +204,7 @@ def _draw_tiles(
     terrain: int,
     left: int,
     bottom: int,
+    wanted: Array,
 ) -> None:
     """For each row of cells, mark each byte with its kind, then lay on each kind's sheet."""
     view, marks, edges = stage.span, _new_marks(), _new_edges()
@@ -212,6 +215,8 @@ def _draw_tiles(
     high = 0
     for row in range(first_row, first_row + view + 1):
         low, high = high, min(_edge(row + 1, size, view) - bottom, size)
+        if len(wanted):
+            fetch_ahead(wanted, row - first_row, view + 1)
         kinds = _mark_row(marks, edges, fills, w, view, first_column, row) & stage.drawn_tiles
         for kind in range(TILE_KINDS):
             if kinds >> kind & 1:
