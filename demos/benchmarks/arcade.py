@@ -3,7 +3,8 @@
     python demos/benchmarks/arcade.py --procgen VENV/bin/python
 
 Both play hard levels with default options and random actions, new levels included. Procgen, which
-needs a Python 3.10 venv with procgen==0.10.7, gets the best of several thread counts.
+needs a Python 3.10 venv with procgen==0.10.7, gets the best of several thread counts. The last
+columns are our symbolic observations, and their ratio to our pictures.
 """
 
 import argparse
@@ -43,19 +44,19 @@ def ask_procgen(python: str, game: str, seconds: float) -> list[float]:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def time_ours(game: str, num: int, seconds: float) -> float:
+def time_ours(game: str, num: int, seconds: float, observations: str = "rgb") -> float:
     import gym3x
 
-    with gym3x.make(f"arcade/{game}", num, seed=0) as env:
+    with gym3x.make(f"arcade/{game}", num, seed=0, observations=observations) as env:
         return peers.time_env(gym3x, env, seconds)
 
 
 def row(name: str, ours: list[float], theirs: list[float]) -> str:
-    cells = [name]
-    for index, rate in enumerate(ours):
+    cells, (*pictures, symbolic) = [name], ours
+    for index, rate in enumerate(pictures):
         peer = [f"{theirs[index]:,.0f}", f"{rate / theirs[index]:.1f}x"] if theirs else ["-", "-"]
         cells += [f"{rate:,.0f}", *peer]
-    return f"| {' | '.join(cells)} |"
+    return f"| {' | '.join(cells)} | {symbolic:,.0f} | {symbolic / pictures[0]:.1f}x |"
 
 
 def main() -> None:
@@ -73,10 +74,12 @@ def main() -> None:
     from gym3x.games.arcade import GAMES
 
     heads = [f"gym3x, {num} slot{'s' * (num > 1)} | Procgen | Ratio" for num in BATCHES]
-    print(f"| Steps a second | {' | '.join(heads)} |\n|---|{'--:|' * 3 * len(BATCHES)}")
+    heads.append(f"Symbolic, {BATCHES[0]} slots | To pictures")
+    print(f"| Steps a second | {' | '.join(heads)} |\n|---|{'--:|' * (3 * len(BATCHES) + 2)}")
     ours, theirs = [], []
     for game in arguments.games or GAMES:
         ours.append([time_ours(game, num, seconds) for num in BATCHES])
+        ours[-1].append(time_ours(game, BATCHES[0], seconds, "symbolic"))
         theirs.append(ask_procgen(arguments.procgen, game, seconds) if arguments.procgen else [])
         print(row(game, ours[-1], theirs[-1]), flush=True)
     means = [[statistics.geometric_mean(rates) for rates in zip(*side)] for side in (ours, theirs)]
