@@ -50,6 +50,11 @@ def arena(seconds: float) -> float:
         return peers.time_env(gym3x, env, seconds) / env.group_size
 
 
+def cartpole(seconds: float, num: int) -> float:
+    with gym3x.make(f"{Path(__file__).parents[1]}/cartpole.py:cartpole", num, seed=0) as env:
+        return peers.time_env(gym3x, env, seconds)
+
+
 def identity(seconds: float, num: int) -> float:
     return peers.time_env(
         gym3x, gym3x.make("identity", num, episode_len=100, delay_steps=3), seconds
@@ -114,6 +119,12 @@ def rows() -> list[tuple[str, Callable[[float], float], list[Peer]]]:
         table.append((work, partial(haxball, **size, chase=chase), rivals))
     rivals = [Peer("our Haxball 3v3", "gymnasium", "our_haxball", {"matches": 4096, "side": 3})]
     table.append(("Arena, 4,096 arenas, random", arena, rivals))
+    size = {"num": 8192}
+    rivals = [
+        Peer("gymnax, jit and scan", "gymnax", "gymnax_cartpole", size),
+        Peer("Gymnasium's vector CartPole", "gymnasium", "vector_cartpole", size),
+    ]
+    table.append(("CartPole on the kit, 8,192 slots", partial(cartpole, **size), rivals))
     for num in (256, 1):
         rivals = [Peer("gym3", "gym3", "gym3_identity", {"num": num})]
         table.append((f"IdentityEnv, delay 3, num={num}", partial(identity, num=num), rivals))

@@ -129,6 +129,41 @@ def async_vector_env(seconds: float, num: int, kind: str) -> float:
     return time_vector_env(AsyncVectorEnv([lambda: gym_env(kind)] * num), num, seconds)
 
 
+def vector_cartpole(seconds: float, num: int) -> float:
+    import gymnasium
+
+    env = gymnasium.make_vec("CartPole-v1", num, vectorization_mode="vector_entry_point")
+    return time_vector_env(env, num, seconds)
+
+
+def gymnax_cartpole(seconds: float, num: int, scan_steps: int = 64) -> float:
+    """A scan keeps each step's results, or XLA would not compute them."""
+    import gymnax
+    import jax
+
+    env, params = gymnax.make("CartPole-v1")
+
+    def step(carry: Any, actions: Any) -> Any:
+        key, used = jax.random.split(carry[0])
+        keys = jax.random.split(used, num)
+        ob, state, rew, done, *_ = jax.vmap(env.step, (0, 0, 0, None))(
+            keys, carry[1], actions, params
+        )
+        return (key, state), (ob, rew, done)
+
+    scan = jax.jit(lambda carry, actions: jax.lax.scan(step, carry, actions))
+    keys = jax.random.split(jax.random.key(0), num)
+    carry = jax.random.key(1), jax.vmap(env.reset, (0, None))(keys, params)[1]
+
+    def run(actions: Any) -> None:
+        nonlocal carry
+        carry, _ = jax.block_until_ready(scan(carry, actions))
+
+    shape = TAPE_STEPS // scan_steps, scan_steps, num
+    tape = list(jax.numpy.asarray(rng.integers(2, size=shape)))
+    return num * scan_steps * steps_per_second(run, tape, seconds)
+
+
 def pufferlib(seconds: float, num: int, kind: str) -> float:
     import pufferlib.emulation
     import pufferlib.vector
