@@ -1,7 +1,7 @@
 """Does ALF's PPO learn through `ToTimeStepEnv`? This is a configuration for ALF's own trainer.
 
     PYTHONPATH=demos/libraries python -m alf.bin.train --conf demos/libraries/alf_conf.py \
-        --root_dir runs/alf
+        --root_dir runs/alf --nostore_snapshot
 
 Needs ALF (github.com/HorizonRobotics/alf).
 """
@@ -9,6 +9,7 @@ Needs ALF (github.com/HorizonRobotics/alf).
 import alf
 from alf.examples import ppo_conf  # noqa: F401
 from alf.networks import ActorDistributionNetwork, ValueNetwork
+from alf.trainers import policy_trainer
 from tasks import Meter, drill
 
 import gym3x
@@ -25,6 +26,8 @@ def load(name: str, batch_size: int) -> gym3x.ToTimeStepEnv:
 
 
 load.batched = True  # so ALF asks for one batch, and starts no process for each env
+# ALF's trainer would serve HTTP on every network interface, with no password.
+policy_trainer.start_server = lambda port: None
 
 alf.config("create_environment", env_load_fn=load, num_parallel_environments=256)
 alf.config("ActorDistributionNetwork", fc_layer_params=(64, 64))
@@ -42,7 +45,7 @@ alf.config(
     mini_batch_length=1,
     mini_batch_size=1024,
     num_updates_per_train_iter=4,
-    num_iterations=100,
+    num_iterations=60,
     num_checkpoints=1,
     random_seed=0,
 )

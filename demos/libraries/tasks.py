@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import gym3x
 
@@ -16,11 +17,11 @@ def drill(slots: int, seed: int = 0, red: int = 1, blue: int = 0) -> gym3x.Env:
 
 
 class Meter(gym3x.StatefulWrapper):
-    """Notes the steps and the episodes' returns, whichever library plays them."""
+    """Notes the steps and the episodes' returns and outcomes, whichever library plays them."""
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self.earned, self.returns = np.zeros(self.num), []
+        self.earned, self.returns, self.outcomes = np.zeros(self.num), [], []
         self.steps, self.began = 0, None
 
     def after_step(self, rew: np.ndarray, ob: Any, first: np.ndarray) -> None:
@@ -28,6 +29,8 @@ class Meter(gym3x.StatefulWrapper):
         self.steps += self.num - (0 if self.waiting is None else len(self.waiting))
         self.earned += rew
         self.returns += self.earned[first].tolist()
+        if first.any():
+            self.outcomes += self.env.get_endings().outcome.tolist()
 
     def clear_slots(self, slots: np.ndarray) -> None:
         self.earned[slots] = 0
@@ -35,12 +38,22 @@ class Meter(gym3x.StatefulWrapper):
     def report(self) -> None:
         """Call it as training ends. It then times the env inside with random actions."""
         report(self.returns, self.steps, time.perf_counter() - self.began, self.env)
+        if isinstance(self.env, gym3x.OpponentWrapper):
+            early, late = early_and_late((np.array(self.outcomes) + 1) / 2)
+            print(f"against the bot, with a tie as half a win: {early:.0%}, then {late:.0%}")
+
+
+def early_and_late(scores: ArrayLike) -> tuple[float, float]:
+    """The means of the first and the last tenth, or NaN if no episode has ended."""
+    if not np.size(scores):
+        return np.nan, np.nan
+    tenths = np.array_split(scores, min(10, np.size(scores)))
+    return tenths[0].mean(), tenths[-1].mean()
 
 
 def report(returns: list[float], steps: int, seconds: float, game: gym3x.Env) -> None:
-    tenth = max(1, len(returns) // 10)
-    early, late = np.mean(returns[:tenth]), np.mean(returns[-tenth:])
-    print(f"mean return: {early:.2f} in the first tenth of training, {late:.2f} in the last")
+    early, late = early_and_late(returns)
+    print(f"mean return: {early:.2f} in the first tenth of episodes, {late:.2f} in the last")
     print(f"{steps:,} steps in {seconds:.0f} s: {steps / seconds:,.0f} a second while training")
     print(f"the bare env of {game.num} slots: {bare_rate(game):,.0f} a second")
 

@@ -3,16 +3,17 @@
     python demos/libraries/train_harl.py                 # MAPPO in the arena
     python demos/libraries/train_harl.py --game haxball --algo happo --set lr=0.001
 
-Needs HARL (github.com/PKU-MARL/HARL) and `absl-py`, on Python 3.12 or older. HARL knows a fixed
-list of envs, so the game takes the place of its "gym", whose logger and agent count fit any env.
+Needs HARL (github.com/PKU-MARL/HARL) and `absl-py`. HARL knows a fixed list of envs, so the game
+takes the place of its "gym", whose logger and agent count fit any env.
 """
 
 import ast
+import sys
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import numpy as np
 import typer
-from harl.utils import configs_tools, envs_tools
 from tasks import Meter
 
 import gym3x
@@ -44,11 +45,15 @@ SETTINGS = {
 def main(
     game: str = "arena",
     algo: str = "mappo",
-    steps: Annotated[int, typer.Option(help="Of whole teams, as HARL counts.")] = 300_000,
+    steps: Annotated[int, typer.Option(help="Of whole teams, as HARL counts.")] = 600_000,
     changes: Annotated[list[str] | None, typer.Option("--set", help="HARL's key=value.")] = None,
 ) -> None:
     if game not in GAMES:
         raise typer.BadParameter(f"the games are {', '.join(GAMES)}")
+    # HARL uses these two, which NumPy and Python have dropped.
+    np.int, sys.modules["uu"] = int, SimpleNamespace(Error=OSError)
+    from harl.utils import configs_tools, envs_tools
+
     meters = []
 
     def make_train_env(_: str, seed: int, worlds: int, env_args: Any) -> gym3x.ToShareVecEnv:
@@ -61,7 +66,6 @@ def main(
 
     envs_tools.make_train_env = make_train_env
     envs_tools.make_eval_env = lambda name, seed, *rest: make_train_env(name, seed + 1, *rest)
-    np.int = int  # which HARL's off-policy runner uses, and NumPy has dropped
     from harl.runners import RUNNER_REGISTRY  # only now, since it imports those two by name
 
     algo_args, _ = configs_tools.get_defaults_yaml_args(algo, "gym")

@@ -92,7 +92,7 @@ def time_stepping(slots: int) -> None:
     print(f"{slots} slots in scan: {share * bare:,.0f} a second, {share:.2f} of the bare rate")
 
 
-def main(steps: int = 3_000_000, timed_slots: int = 8192) -> None:
+def main(steps: int = 2_000_000, timed_slots: int = 8192) -> None:
     train(steps)
     time_stepping(timed_slots)
 

@@ -22,7 +22,7 @@ from ray.cluster_utils import Cluster
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
-SLOTS, BATCH = 64, 2048
+SLOTS, BATCH, STEPS = 64, 2048, 80_000
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def local_ray() -> Iterator[None]:
             cluster.shutdown()
 
 
-def train(steps: int) -> None:
+def train(steps: int = STEPS) -> None:
     config = (
         PPOConfig()
         .environment("gym3x.register:Haxball-v0", env_config={"blue": 0, **DRILL})
@@ -65,7 +65,7 @@ def train(steps: int) -> None:
     report(returns, int(played["num_env_steps_sampled_lifetime"]), seconds, drill(SLOTS))
 
 
-def main(steps: int = 100_000) -> None:
+def main(steps: int = STEPS) -> None:
     with local_ray():
         train(steps)
 

@@ -23,7 +23,7 @@ torch.set_num_threads(1)  # more only slow networks this small
 
 
 @app.command()
-def masked(steps: int = 400_000) -> None:
+def masked(steps: int = 150_000) -> None:
     from sb3_contrib import MaskablePPO
 
     rewards = {"damageEnemyUnit": 0.01, "damageEnemyStatue": 0.01, "friendlyFire": -0.01}
@@ -35,7 +35,7 @@ def masked(steps: int = 400_000) -> None:
 
 
 @app.command()
-def her(steps: int = 60_000, bits: int = 8) -> None:
+def her(steps: int = 30_000, bits: int = 8) -> None:
     env = Meter(gym3x.vectorize_gym(16, env_fn=lambda: BitFlippingEnv(bits), use_subproc=False))
     options = {"learning_starts": 512, "train_freq": 1, "batch_size": 128, "learning_rate": 2e-3}
     DQN(
@@ -51,7 +51,7 @@ def her(steps: int = 60_000, bits: int = 8) -> None:
 
 
 @app.command()
-def copies(steps: int = 100_000) -> None:
+def copies(steps: int = 40_000) -> None:
     import supersuit
 
     match = supersuit.pettingzoo_env_to_vec_env_v1(gym3x.ToPettingZooEnv(drill(2, blue=1)))

@@ -21,7 +21,7 @@ import gym3x
 SLOTS, BATCH = 256, 4096
 
 
-def main(steps: int = 400_000) -> None:
+def main(steps: int = 100_000) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     meter = Meter(drill(SLOTS))

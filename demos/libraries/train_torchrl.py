@@ -19,7 +19,7 @@ WORLDS, AGENTS = 128, 2
 OBSERVATION, ACTION, LOGITS = (("agents", key) for key in ("observation", "action", "logits"))
 
 
-def main(steps: int = 1_000_000) -> None:
+def main(steps: int = 700_000) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     meter = Meter(drill(WORLDS * AGENTS, red=AGENTS))

@@ -1,4 +1,4 @@
-"""Each library's demo learns, in a shorter run than its default."""
+"""Each library's demo learns."""
 
 import re
 import runpy
@@ -25,12 +25,12 @@ def gain(printed):
 @pytest.mark.parametrize(
     ("needs", "words", "least_gain"),
     [
-        ("sb3_contrib", "train_sb3_extras.py masked --steps 150000", 0.1),
-        ("sb3_contrib", "train_sb3_extras.py her --steps 30000", 2),
-        ("supersuit", "train_sb3_extras.py copies --steps 40000", 0.3),
-        ("torchrl", "train_torchrl.py --steps 700000", 0.4),
-        ("jax", "train_jax.py --steps 2000000 --timed-slots 64", 0.4),
-        ("tianshou", "train_tianshou.py --steps 100000", 0.4),
+        ("sb3_contrib", "train_sb3_extras.py masked", 0.1),
+        ("sb3_contrib", "train_sb3_extras.py her", 2),
+        ("supersuit", "train_sb3_extras.py copies", 0.3),
+        ("torchrl", "train_torchrl.py", 0.4),
+        ("jax", "train_jax.py --timed-slots 64", 0.4),
+        ("tianshou", "train_tianshou.py", 0.4),
     ],
 )
 def test_it_learns(needs, words, least_gain, tmp_path):
@@ -55,5 +55,5 @@ def test_rllib_learns(request, monkeypatch, capsys, tmp_path):
     request.getfixturevalue("cluster")
     monkeypatch.setenv("HOME", str(tmp_path))  # for its logs
     monkeypatch.syspath_prepend(DEMOS / "libraries")
-    runpy.run_path(str(DEMOS / "libraries" / "train_rllib.py"))["train"](80_000)
+    runpy.run_path(str(DEMOS / "libraries" / "train_rllib.py"))["train"]()
     assert gain(capsys.readouterr().out) > 0.4
