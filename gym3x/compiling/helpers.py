@@ -7,6 +7,7 @@ calls. A rule five calls deep is then compiled five times, and only the kernel's
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding
 from numba.core import codegen, compiler
 
 
@@ -27,7 +28,13 @@ class _Instructions(codegen.JITCodeLibrary):  # type: ignore[misc]
         codegen.JITCodeLibrary.add_ir_module(self, module)
 
     def _optimize_functions(self, module: Any) -> None:
+        """Only tidy it, which leaves a fifth as much for each of its callers to copy."""
         module.data_layout = self._codegen._data_layout
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(module, self._codegen._pass_builder())
 
     def _optimize_final_module(self) -> None:
         pass

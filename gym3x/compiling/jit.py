@@ -31,6 +31,11 @@ def inlined(function: Function) -> Function:
     return _for_kernels(function, lambda name, kind: kind, forceinline=True)
 
 
+def outlined(function: Function) -> Function:
+    """Compile a large helper once, where a kernel calls it in several places. Pass it little."""
+    return _for_kernels(function, lambda name, kind: kind, forceinline=False)
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, for the number types in its annotations.
 

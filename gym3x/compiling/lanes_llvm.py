@@ -188,12 +188,16 @@ def _put_rows(
     builder: Any, out: Any, values: Any, at: Any, members: Any, start: Any, stride: Any
 ) -> None:
     members = builder.trunc(builder.lshr(members, at), ir.IntType(PACK))
-    start = builder.add(start, builder.mul(at, stride))
+    # The first address goes through an empty instruction that the optimiser cannot see into. It
+    # would otherwise keep a counter for each row, which takes longer than the stores.
+    first = builder.gep(out, [builder.add(start, builder.mul(at, stride))])
+    places = [builder.asm(ir.FunctionType(first.type, [first.type]), "", "=r,0", [first], False)]
+    for _ in range(1, PACK):
+        places.append(builder.gep(places[-1], [stride]))
 
     def put(lane: int) -> None:
-        index = builder.add(start, builder.mul(stride, _INT64(lane)))
         row = _shuffle(builder, values, values, range(4 * lane, 4 * lane + 4))
-        builder.store(row, _address(builder, out, index, _ROW), align=4)
+        builder.store(row, builder.bitcast(places[lane], _ROW.as_pointer()), align=4)
 
     with builder.if_else(builder.icmp_signed("==", members, members.type(-1))) as (every, some):
         with every:
