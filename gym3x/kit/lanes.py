@@ -56,7 +56,8 @@ def block_record(
 ) -> np.dtype[Any]:
     """A record for one block: these `fields` with a lane a world, then int64 fields.
 
-    A count must be one that may stand for any lane whose own count is smaller.
+    On a GPU each lane has its own counts. A block's count is their bitwise or, which must be able
+    to stand for any of them.
     """
     parts = [(name, dtype, (*shape, LANES)) for name, dtype, shape in per_lane]
     parts += fields("i8", " ".join(lane_sets + counts))

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import gc
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from support.traces import TRACES, trace_options
 
 import gym3x
 from gym3x import kit, types_np
+from gym3x.games.haxball.stadiums.hbs import load_stadium
 from gym3x.testing.env_check.snapshots import snapshot
 from gym3x.types import multimap
 
@@ -32,6 +34,12 @@ def both(name, num, **options):
 
 
 SHAPED = {"rewards": {"goal": 1, "touch": 0.1, "progress": 1}, "start": "random"}
+SMALL = load_stadium("small")
+LOOSE = [
+    replace(SMALL.discs[0], pos=(50 * (n % 10) - 225, 40 * (n // 10) - 80), speed=(n % 3, 1))
+    for n in range(50)
+]
+CROWDED = replace(SMALL, discs=(*SMALL.discs, *LOOSE))
 EXACT_GAMES = [
     pytest.param(TURF, 4 * 37, {"max_steps": 7}, id="turf"),
     pytest.param("haxball", 2 * 70, {"max_ticks": 200, **SHAPED}, id="1v1", marks=slow),
@@ -43,6 +51,7 @@ EXACT_GAMES = [
         id="3v2",
         marks=slow,
     ),
+    pytest.param("haxball", 2 * 3, {"stadium": CROWDED, "max_ticks": 200}, id="crowd", marks=slow),
     pytest.param("arena", 6 * 35, {"max_steps": 60, "state": True}, id="arena", marks=slow),
     pytest.param("arena", 6, {"max_steps": 20, "actions": "discrete"}, id="discrete", marks=slow),
 ]

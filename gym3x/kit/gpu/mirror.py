@@ -81,5 +81,7 @@ def _narrow(wide: Array, blocks: Array) -> None:
     for name in wide.dtype.names[:-1]:  # type: ignore[index]
         if name in lane_sets:
             blocks[name] = ((wide[name] & 1) << _LANES).sum(axis=-1)
+        elif name in counts:
+            blocks[name] = np.bitwise_or.reduce(wide[name], axis=-1)
         else:
-            blocks[name] = wide[name].max(axis=-1) if name in counts else wide[name]
+            blocks[name] = wide[name]

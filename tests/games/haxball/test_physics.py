@@ -11,6 +11,7 @@ from support.traces import EXACT, TRACES, trace_options
 
 import gym3x
 from gym3x.games.haxball import STANDARD_STADIUMS, Stadium
+from gym3x.games.haxball.kernel import crowd
 from gym3x.games.haxball.stadiums.stadium import (
     Disc,
     Goal,
@@ -132,6 +133,52 @@ def random_stadium(seed):
 def test_random_stadiums_equal_the_slow_version(seed):
     limit = [(2, 0, 0), (0, 0, 0), (9, 0, 0), (1, 12, 2)][seed % 4]
     compare_with_slow(random_stadium(seed), seed, 120, 1 + seed % 3, limit)
+
+
+def crowded_stadium(seed):
+    """Enough loose discs for anchors: still, slow and fast, of many sizes, some overlapping."""
+    rng, stadium = np.random.default_rng(seed), random_stadium(seed)
+    loose = [
+        Disc(
+            pos=tuple(rng.uniform(-120, 120, 2).tolist()),
+            speed=tuple((rng.normal(size=2) * rng.choice([0, 0, 0.3, 9])).tolist()),
+            radius=float(rng.choice([0, 5, 5, 8, 8, 8, 8, 14, 30])),
+            group=int(rng.choice([1, 1, 65, 32])),
+        )
+        for _ in range(60)
+    ]
+    return replace(stadium, discs=(*stadium.discs[:3], *loose, *stadium.discs[3:]), joints=())
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))]
+)
+def test_a_crowd_equals_the_slow_version(seed):
+    compare_with_slow(crowded_stadium(seed), seed, 20)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_anchors_rule_out_most_pairs_and_change_nothing(seed, monkeypatch):
+    stadium = replace(crowded_stadium(seed), joints=random_stadium(seed).joints)
+    options = {"stadium": stadium, "max_ticks": 150, "ticks_per_step": (1, 6)}
+    env = gym3x.make("haxball", 2 * 35, seed, **options)
+    monkeypatch.setattr(crowd, "_TESTS_A_DISC", math.inf)
+    twin = gym3x.make("haxball", env.num, seed, **options | {"stadium": replace(stadium, name="")})
+    assert (env._game.crowd.size > 0, twin._game.crowd.size) == (True, 0)
+    start, rng = env.get_state(), np.random.default_rng(seed)
+    for step in range(90):
+        action = rng.integers(18, size=env.num)
+        for each in (env, twin):
+            each.set_state(start) if step == 70 else each.act(action)
+        np.testing.assert_array_equal(env.snapshot().props, twin.snapshot().props)
+        np.testing.assert_array_equal(env.discs, twin.discs)
+
+    alone = gym3x.make("haxball", 2, seed, **options)
+    for _ in range(20):
+        alone.act([0, 0])
+    can_rule_out = alone._game.pitch.contact_tests["is_in_crowd"] != 0
+    marks = np.unpackbits(alone._game.crowd["marks"].copy().view(np.uint8), bitorder="little")
+    assert marks[: len(can_rule_out)][can_rule_out].mean() < 0.2
 
 
 SCRIPT = f"""

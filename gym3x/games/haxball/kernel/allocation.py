@@ -4,6 +4,7 @@ import numpy as np
 
 from gym3x.games.haxball.actions import input_table
 from gym3x.games.haxball.kernel import layout
+from gym3x.games.haxball.kernel.crowd import crowd_settings, new_crowd
 from gym3x.games.haxball.kernel.observations import observation_columns
 from gym3x.games.haxball.kernel.pitch import Plan
 from gym3x.games.haxball.settings import Settings
@@ -18,7 +19,7 @@ def new_game(
 ) -> layout.MatchArrays:
     blocks, movers, players = -(-matches // LANES), len(plan.movers), red + blue
     sizes = {"ob_size": len(view.names), "state_size": len(view.state_names)}
-    rules = {**chosen, **sizes, "matches": matches, "red": red}
+    rules = {**chosen, **sizes, **crowd_settings(plan.pitch), "matches": matches, "red": red}
     game = layout.MatchArrays(
         rules=np.array([tuple(rules[name] for name in layout.RULES.names or ())], layout.RULES),
         pitch=plan.pitch,
@@ -26,6 +27,7 @@ def new_game(
         columns=observation_columns(red, blue),
         discs=aligned_zeros((blocks, movers), layout.DISC),
         kept=aligned_zeros((blocks, movers), layout.KEPT),
+        crowd=new_crowd(plan.pitch, blocks),
         players=aligned_zeros((blocks, players), layout.PLAYER),
         matches=aligned_zeros((blocks,), layout.MATCH),
         starts=np.zeros(matches, layout.START),

@@ -8,26 +8,27 @@ from gym3x.kit.lanes import Floats, Pack, where
 
 
 @inlined
-def collide_discs(a: Record, b: Record, body_a: Record, body_b: Record, lane: int) -> None:
-    """Part two overlapping discs whose centres differ, and bounce them if they are closing."""
-    sx, sy = a.x[lane] - b.x[lane], a.y[lane] - b.y[lane]
-    length = np.sqrt(sx * sx + sy * sy)
-    nx, ny = sx / length, sy / length
-    share = body_a.inv_mass / (body_a.inv_mass + body_b.inv_mass)
-    depth = (body_a.radius + body_b.radius) - length
+def collide_discs(a: Record, b: Record, pair: Record, lane: int) -> bool:
+    """Part two overlapping discs if their centres differ, and bounce them if they are closing."""
+    ax, ay, bx, by = a.x[lane], a.y[lane], b.x[lane], b.y[lane]
+    sx, sy = ax - bx, ay - by
+    squared = sx * sx + sy * sy
+    if not squared > 0:
+        return False
+    length, share = np.sqrt(squared), pair.share
+    nx, ny, depth = sx / length, sy / length, pair.reach - length
     shift = depth * share
-    a.x[lane] += nx * shift
-    a.y[lane] += ny * shift
-    b.x[lane] -= nx * (depth - shift)
-    b.y[lane] -= ny * (depth - shift)
-    closing = nx * (a.vx[lane] - b.vx[lane]) + ny * (a.vy[lane] - b.vy[lane])
-    if closing < 0:
-        impulse = closing * (body_a.bounce * body_b.bounce + 1)
-        own = share * impulse
-        a.vx[lane] -= nx * own
-        a.vy[lane] -= ny * own
-        b.vx[lane] += nx * (impulse - own)
-        b.vy[lane] += ny * (impulse - own)
+    avx, avy, bvx, bvy = a.vx[lane], a.vy[lane], b.vx[lane], b.vy[lane]
+    closing = nx * (avx - bvx) + ny * (avy - bvy)
+    # A choice of numbers is quicker than a branch, which the processor would often guess wrong.
+    impulse = closing * pair.rebound
+    impulse = impulse if closing < 0 else 0.0
+    own = share * impulse
+    a.x[lane], a.y[lane] = ax + nx * shift, ay + ny * shift
+    b.x[lane], b.y[lane] = bx - nx * (depth - shift), by - ny * (depth - shift)
+    a.vx[lane], a.vy[lane] = avx - nx * own, avy - ny * own
+    b.vx[lane], b.vy[lane] = bvx + nx * (impulse - own), bvy + ny * (impulse - own)
+    return True
 
 
 @inlined

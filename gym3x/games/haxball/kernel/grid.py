@@ -3,6 +3,8 @@
 Each cell lists, in contact order, every obstacle that a disc centred in the cell might touch. A
 cell that lists none also gives a *safe box*: a rectangle of such cells around it. The grid only
 rules contacts out, and errs towards listing, so it never changes a result.
+
+Cells that say the same share one *region*. There are few, so they stay in the processor's cache.
 """
 
 import math
@@ -16,8 +18,9 @@ from gym3x.games.haxball.kernel.obstacles import LONG_ARC, PLANE, ROUND, STRAIGH
 from gym3x.kit.lanes import record
 from gym3x.types_np import Array
 
-CELL = record(
-    *[(side, "f4") for side in ("left", "right", "top", "bottom")],  # the safe box, if any
+_SIDES = ("left", "right", "top", "bottom")
+REGION = record(
+    *[(side, "f4") for side in _SIDES],  # the safe box, if any
     ("start", "u4"),  # where its list starts in `nearby`; END_OF_LIST closes it
 )
 END_OF_LIST = 2**16 - 1
@@ -36,7 +39,9 @@ class Kind(NamedTuple):
 
 class Grid(NamedTuple):
     cells: Array
-    """CELL [kinds, rows, columns]. The outer ring stands for everything beyond it."""
+    """[kinds, rows, columns]: each one's region. The outer ring stands for all beyond it."""
+    regions: Array
+    """REGION [kinds, regions]"""
     nearby: Array
     left: float
     top: float
@@ -57,20 +62,35 @@ def build_grid(obstacles: Array, kinds: Sequence[Kind], half_x: float, half_y: f
     with np.errstate(all="ignore"):
         gaps = {index: _gap(obstacles[index], x, y, reach) for index in used}
 
-    cells = np.zeros((len(kinds), y.size, x.size), CELL)
-    lists, length = [], 0
+    cells = np.zeros((len(kinds), y.size, x.size), np.uint16)
+    regions, nearby = [], list[int]()
     for kind, kind_cells in zip(kinds, cells):
         near = np.ones((len(kind.obstacles) + 1, y.size, x.size), bool)
         for layer, index in zip(near, kind.obstacles):
             layer[1:-1, 1:-1] = ~(gaps[index][1:-1, 1:-1] > kind.radius)  # NaN counts as near
-        counts = near.sum(axis=0, dtype=np.int32)
-        names = np.array([*kind.obstacles, END_OF_LIST], np.uint16)
-        by_cell = near.reshape(len(names), -1).T
-        lists.append(np.broadcast_to(names, by_cell.shape)[by_cell])
-        kind_cells["start"] = length + (np.cumsum(counts) - counts.ravel()).reshape(counts.shape)
-        length += len(lists[-1])
-        _add_safe_boxes(kind_cells, counts > 1, x_edges, y_edges)
-    return Grid(cells, np.concatenate(lists), x_edges[0], y_edges[0], size)
+        by_cell = near.reshape(len(near), -1).T
+        examples, list_numbers = _distinct(np.packbits(by_cell, axis=1))
+        names, starts = np.array([*kind.obstacles, END_OF_LIST]), []
+        for example in examples:
+            starts.append(len(nearby))
+            nearby += names[by_cell[example]].tolist()
+        each = np.zeros(kind_cells.shape, REGION)
+        each["start"].flat = np.take(starts, list_numbers)
+        _add_safe_boxes(each, near[:-1].any(axis=0), x_edges, y_edges)
+        examples, kind_cells.flat = _distinct(each.reshape(-1, 1).view(np.uint8))
+        regions.append(each.ravel()[examples])
+    table = np.zeros((len(kinds), max(map(len, regions))), REGION)
+    for row, own in zip(table, regions):
+        row[: len(own)] = own
+    return Grid(cells, table, np.array(nearby, np.uint16), x_edges[0], y_edges[0], size)
+
+
+def _distinct(rows: Array) -> tuple[Array, Array]:
+    """One row's number for each distinct row of bytes; and which of those each row equals."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
+    changes = np.append(True, whole[1:] != whole[:-1])  # most are like the last, so sort the rest
+    _, examples, numbers = np.unique(whole[changes], return_index=True, return_inverse=True)
+    return np.flatnonzero(changes)[examples], numbers[changes.cumsum() - 1]
 
 
 def _gap(shape: Record, x: Array, y: Array, reach: float) -> Array:
@@ -119,6 +139,6 @@ def _add_safe_boxes(cells: Array, blocked: Array, x_edges: Array, y_edges: Array
             np.copyto(box, grown, where=inside == totals[top + right] - totals[top + left])
     cells["left"] = cells["top"] = np.inf
     cells["right"] = cells["bottom"] = -np.inf
-    sides = zip(("left", "right", "top", "bottom"), (x_edges, x_edges, y_edges, y_edges), box)
+    sides = zip(_SIDES, (x_edges, x_edges, y_edges, y_edges), box)
     for side, edges, numbers in sides:
         cells[side][rows, columns] = edges[numbers]

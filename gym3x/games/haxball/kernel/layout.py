@@ -14,9 +14,19 @@ DISC = block_record(
         *fields("f8", "old_x old_y"),  # before this tick's move, for discs that score
     ],
     "outside_box",  # has left its safe box this tick, so it must be tested against obstacles
+    "pushed",  # by another disc, since `outside_box` was worked out
     counts=("awake_ticks",),  # for the whole block; at 0 the disc sleeps, and is not moved
 )
 AWAKE_TICKS = 2  # what a move or a touch sets it to: the rest of this tick, and all the next
+CROWD = block_record(  # three tables side by side; see `crowd`
+    [
+        *fields("f8", "x y"),  # of this disc's anchor
+        *fields("i8", "square next"),  # that the anchor is in, and the next disc there
+        *fields("i8", "head"),  # the first disc in this square
+    ],
+    counts=("marks",),  # of 64 contact tests
+)
+NOBODY = -1
 MOTION = ("x", "y", "vx", "vy")
 KEPT = block_record(fields("f8", "x y vx vy"))
 PLAYER = block_record(
@@ -71,6 +81,7 @@ BODY = record(
     ("mask", "i8"),
     ("is_player", "i8"),
     ("can_sleep", "i8"),  # nothing but a contact or a kick can set it moving
+    ("is_in_crowd", "i8"),
     ("grids", "u8", (3,)),  # in open play, behind red's barrier, and behind blue's
 )
 CONTACT_TEST = record(
@@ -79,6 +90,11 @@ CONTACT_TEST = record(
     ("start", "u8"),
     ("stop", "u8"),
     ("next_if_asleep", "u8"),  # the next test that has a disc which never sleeps
+    # The rest is for a pair.
+    *fields("f8", "reach share rebound"),  # `share` is the first one's, of a push
+    *fields("i8", "meets"),  # -1 if they collide in open play, so a lane set; or 0
+    *fields("i8", "meets_behind_red meets_behind_blue"),  # the same, at that team's kick-off
+    ("is_in_crowd", "i8"),
 )
 JOINT = record(("d0", "u8"), ("d1", "u8"), *fields("f8", "shortest longest strength"))
 GOAL_LINE = record(*fields("f8", "x0 y0 x1 y1"), ("team", "i8"))
@@ -94,6 +110,7 @@ RULES = record(
     *fields("f8", "red_goal_x red_goal_y blue_goal_x blue_goal_y"),
     *fields("f8", "position_scale"),
     *fields("f8", "grid_left grid_top cells_a_pixel"),
+    *fields("f8", "crowd_radius squares_a_pixel"),  # the largest radius in the crowd
     ("fewest_ticks", "i8"),  # in a step
     ("most_ticks", "i8"),
     ("is_full_match", "i8"),
@@ -112,8 +129,11 @@ class Pitch(NamedTuple):
 
     bodies: Array
     contact_tests: Array
+    pair_places: Array
+    """[disc, disc]: where in `contact_tests` each pair is"""
     obstacles: Array
     cells: Array
+    regions: Array
     nearby: Array
     joints: Array
     goals: Array
@@ -139,6 +159,8 @@ class MatchArrays(NamedTuple):
     """DISC [blocks, discs]: the ball first and the players last"""
     kept: Array
     """KEPT [blocks, discs]: lanes that left the step early, as they were then"""
+    crowd: Array
+    """CROWD [blocks, rows], with no rows unless there are very many discs"""
     players: Array
     """PLAYER [blocks, players]"""
     matches: Array

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gym3x.compiling.jit import Record, inlined
+from gym3x.compiling.jit import Record, inlined, outlined
 from gym3x.games.haxball.kernel.layout import MOTION, MatchArrays
 from gym3x.kit.lanes import LANES, Floats, Pack, as_rows, one_if, packs, put_rows, within
 from gym3x.types_np import Array
@@ -21,6 +21,8 @@ STATUS = ("our_kickoff", "their_kickoff", "clock", "kick_spent")
 SCOREBOARD = ("our_score", "their_score", "time_used", "celebrating")
 SCORE_SCALE = 0.2
 COMPACT_LIMIT = 1e6
+Block = tuple[Record, Record, Array, Array]
+"""The rules, and one block's match, discs and players. `world` is that of its first lane."""
 
 
 def _motion_names(discs: list[str]) -> tuple[str, ...]:
@@ -61,12 +63,19 @@ def observation_columns(red: int, blue: int) -> Array:
 @inlined
 def observe(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
     """Write the observations of a block's `chosen` lanes into the whole batch's flat `out`."""
-    if game.rules[0].is_compact:
-        _observe_compact(game, block, chosen, count, out)
+    own = game.rules[0], game.matches[block], game.discs[block], game.players[block]
+    _observe(own, game.columns, block * LANES, chosen, count, out)
+
+
+@outlined
+def _observe(own: Block, columns: Array, world: int, chosen: int, count: int, out: Array) -> None:
+    rules = own[0]
+    if rules.is_compact:
+        _observe_compact(own, world, chosen, count, out)
     else:
-        _observe_full(game, block, chosen, count, out)
-    if game.rules[0].state_size:
-        _observe_state(game, block, chosen, count, out)
+        _observe_full(own, columns, world, chosen, count, out)
+    if rules.state_size:
+        _observe_state(own, world, chosen, count, out)
 
 
 @inlined
@@ -83,12 +92,13 @@ def _scoreboard(rules: Record, match: Record, is_blue: bool, at: Pack) -> Any:
 
 
 @inlined
-def _observe_full(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
-    rules, match = game.rules[0], game.matches[block]
-    discs, players = game.discs[block], game.players[block]
+def _observe_full(
+    own: Block, columns: Array, world: int, chosen: int, count: int, out: Array
+) -> None:
+    rules, match, discs, players = own
     size, first_player = rules.ob_size, len(discs) - len(players)
     stride, status = len(players) * size, size - 4 - 4 * rules.is_full_match
-    start = block * LANES * stride
+    start = world * stride
     position_scale, clock_scale = rules.position_scale, 1.0 / rules.max_ticks
     for team in range(2):
         viewers = range(rules.red, len(players)) if team else range(rules.red)
@@ -107,7 +117,7 @@ def _observe_full(game: MatchArrays, block: int, chosen: int, count: int, out: A
                 vx, vy = disc.vx[at] * (mirror * SPEED_SCALE), disc.vy[at] * SPEED_SCALE
                 rows = as_rows(x, y, vx, vy, LIMIT)
                 for viewer in viewers:
-                    column = viewer * size + game.columns[viewer, seen]
+                    column = viewer * size + columns[viewer, seen]
                     put_rows(out, rows, at, chosen, start + column, stride)
             our_kickoff = one_within(match.kickoff & ours, at)
             their_kickoff = one_within(match.kickoff & ~ours, at)
@@ -123,21 +133,21 @@ def _observe_full(game: MatchArrays, block: int, chosen: int, count: int, out: A
 
 
 @inlined
-def _observe_compact(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
+def _observe_compact(own: Block, world: int, chosen: int, count: int, out: Array) -> None:
     """One against one, unscaled. Red's view is turned half round, so both attack towards -x."""
-    match, discs, size = game.matches[block], game.discs[block], game.rules[0].ob_size
-    ball = discs[0]
+    rules, match, discs, _ = own
+    ball, size = discs[0], rules.ob_size
     for team in range(2):
-        own, turn = len(discs) - 2 + team, 1.0 if team else -1.0
+        viewer, turn = len(discs) - 2 + team, 1.0 if team else -1.0
         theirs = ~match.blue_kicks_off if team else match.blue_kicks_off
-        start = (block * LANES * 2 + team) * size
+        start = (world * 2 + team) * size
         for at in packs(count):
             for place in range(3):
-                disc = discs[(own, len(discs) - 1 - team, 0)[place]]
+                disc = discs[(viewer, len(discs) - 1 - team, 0)[place]]
                 x, y = disc.x[at] * turn, disc.y[at] * turn
                 rows = as_rows(x, y, disc.vx[at] * turn, disc.vy[at] * turn, COMPACT_LIMIT)
                 put_rows(out, rows, at, chosen, start + 4 * place, 2 * size)
-            sx, sy = ball.x[at] - discs[own].x[at], ball.y[at] - discs[own].y[at]
+            sx, sy = ball.x[at] - discs[viewer].x[at], ball.y[at] - discs[viewer].y[at]
             distance, blocked = np.sqrt(sx * sx + sy * sy), one_within(match.kickoff & theirs, at)
             # Rows hold four values, so the last repeats the ball's velocity.
             rows = as_rows(ball.vx[at] * turn, ball.vy[at] * turn, distance, blocked, COMPACT_LIMIT)
@@ -145,10 +155,10 @@ def _observe_compact(game: MatchArrays, block: int, chosen: int, count: int, out
 
 
 @inlined
-def _observe_state(game: MatchArrays, block: int, chosen: int, count: int, out: Array) -> None:
-    rules, match, discs = game.rules[0], game.matches[block], game.discs[block]
-    players, size, scale = game.players.shape[1], rules.state_size, rules.position_scale
-    start = len(game.rew) * rules.ob_size + block * LANES * players * size
+def _observe_state(own: Block, world: int, chosen: int, count: int, out: Array) -> None:
+    rules, match, discs, _ = own
+    players, size, scale = len(own[3]), rules.state_size, rules.position_scale
+    start = (rules.matches * rules.ob_size + world * size) * players
     for team in range(2):
         viewers = range(rules.red, players) if team else range(rules.red)
         mirror, ours = (-1.0, match.blue_kicks_off) if team else (1.0, ~match.blue_kicks_off)

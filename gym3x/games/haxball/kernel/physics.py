@@ -5,11 +5,14 @@ find the lanes that have one, and plain code resolves them. `live` is the lane s
 still being played, and `count` the number of lanes in use.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gym3x.compiling.jit import Record, inlined
 from gym3x.games.haxball.kernel.contacts import collide_discs, collide_obstacle, pull_joint
-from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, Pitch
+from gym3x.games.haxball.kernel.crowd import follow, next_marked, squared_distance
+from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, MatchArrays, Pitch
 from gym3x.kit.lanes import (
     Floats,
     Pack,
@@ -17,26 +20,27 @@ from gym3x.kit.lanes import (
     lane_set,
     lanes,
     only,
-    only_if,
     packs,
     where,
-    with_lane,
+    with_lanes,
     within,
 )
 from gym3x.types_np import Array
 
 KICK_REACH = 4.0  # between the rims
-_RED_BARRIER = 8  # the redKO flag; blueKO is the next bit
 
 
 @inlined
-def play_tick(
-    rules: Record, pitch: Pitch, match: Record, discs: Array, players: Array, live: int, count: int
-) -> None:
+def play_tick(game: MatchArrays, block: int, live: int, count: int) -> None:
+    rules, pitch, match = game.rules[0], game.pitch, game.matches[block]
+    discs, players, crowd = game.discs[block], game.players[block], game.crowd[block]
     _kick_and_run(rules, pitch, match, discs, players, live, count)
     _note_where_scoring_discs_are(pitch, discs, count)
     all_asleep = _move_discs(pitch, discs, count)
-    _collide(rules, pitch, match, discs, players, all_asleep, live, count)
+    for index in range(len(discs) if len(crowd) else 0):
+        if discs[index].awake_ticks:
+            follow(rules, pitch, discs, crowd, index, live, count)
+    _collide(rules, pitch, match, discs, players, crowd, all_asleep, live, count)
     _pull_joints(pitch, discs, count)
 
 
@@ -51,7 +55,7 @@ def _kick_and_run(
             near = _near_a_kickable(pitch, discs, index, count)
             for lane in lanes(near & player.armed & live):
                 if _try_kick(rules, pitch, discs, index, player, match.tick[lane], lane):
-                    _note_touch(match, player, number >= rules.red, lane)
+                    _note_touches(match, player, number >= rules.red, only(lane))
         _accelerate(rules, discs[index], player, count)
 
 
@@ -88,6 +92,7 @@ def _collide(
     match: Record,
     discs: Array,
     players: Array,
+    crowd: Array,
     all_asleep: bool,
     live: int,
     count: int,
@@ -96,18 +101,25 @@ def _collide(
     first_player, place = len(discs) - len(players), np.uint64(0)
     while place < np.uint64(len(pitch.contact_tests)):
         test = pitch.contact_tests[place]
-        disc, body = discs[test.disc], pitch.bodies[test.disc]
+        disc, other, moved = discs[test.disc], discs[test.other], 0
         if test.other == test.disc:
-            for lane in lanes(disc.outside_box & live):
-                _collide_with_obstacles(rules, pitch, disc, body, test, _barrier(match, lane), lane)
-        elif disc.awake_ticks | discs[test.other].awake_ticks:
-            collided = _collide_pair(pitch, match, discs, test, live, count)
-            number = int(np.int64(test.other)) - first_player
-            all_asleep &= not collided
-            if collided and test.disc == 0 and number >= 0:  # the ball and a player
-                for lane in lanes(collided):
-                    _note_touch(match, players[number], number >= rules.red, lane)
+            if disc.outside_box | disc.pushed:
+                body, moved = pitch.bodies[test.disc], _outside_box(disc, count) & live
+                for lane in lanes(moved):
+                    barrier = _barrier(match, lane)
+                    _collide_with_obstacles(rules, pitch, disc, body, test, barrier, lane)
+        elif disc.awake_ticks | other.awake_ticks:
+            moved = _collide_pair(match, disc, other, test, live, count)
+            if moved:
+                all_asleep, number = False, int(np.int64(test.other)) - first_player
+                if test.disc == 0 and number >= 0:  # the ball and a player
+                    _note_touches(match, players[number], number >= rules.red, moved)
         place = test.next_if_asleep if all_asleep else place + np.uint64(1)
+        if len(crowd):
+            if moved:
+                follow(rules, pitch, discs, crowd, test.disc, moved, count)
+                follow(rules, pitch, discs, crowd, test.other, moved, count)
+            place = next_marked(crowd, place)
 
 
 @inlined
@@ -134,16 +146,10 @@ def _is_moving(disc: Record, count: int) -> bool:
 
 
 @inlined
-def _note_touch(match: Record, player: Record, is_blue: bool, lane: int) -> None:
-    player.touched |= only(lane)
-    match.red_ball = with_lane(match.red_ball, lane, not is_blue)
-    match.blue_ball = with_lane(match.blue_ball, lane, is_blue)
-
-
-@inlined
-def _squared_distance(a: Record, b: Record, at: Pack) -> Floats:
-    sx, sy = a.x[at] - b.x[at], a.y[at] - b.y[at]
-    return sx * sx + sy * sy
+def _note_touches(match: Record, player: Record, is_blue: bool, touched: int) -> None:
+    player.touched |= touched
+    match.red_ball = with_lanes(match.red_ball, touched, 0 if is_blue else touched)
+    match.blue_ball = with_lanes(match.blue_ball, touched, touched if is_blue else 0)
 
 
 @inlined
@@ -154,7 +160,7 @@ def _near_a_kickable(pitch: Pitch, discs: Array, index: int, count: int) -> int:
         reach = abs(pitch.bodies[target].radius) + pitch.bodies[index].radius + KICK_REACH
         limit = reach * reach * 1.000001
         for at in packs(count):
-            near |= lane_set(_squared_distance(discs[target], discs[index], at) <= limit, at)
+            near |= lane_set(squared_distance(discs[target], discs[index], at) <= limit, at)
     return near
 
 
@@ -214,32 +220,39 @@ def _move(disc: Record, body: Record, count: int) -> None:
 
 
 @inlined
+def _outside_box(disc: Record, count: int) -> int:
+    if disc.pushed:
+        outside_box = 0
+        for at in packs(count):
+            outside_box |= lane_set(_is_outside_box(disc, at, disc.x[at], disc.y[at]), at)
+        disc.outside_box, disc.pushed = outside_box, 0
+    return int(disc.outside_box)
+
+
+@inlined
 def _barrier(match: Record, lane: int) -> int:
     """0 in open play, 1 while red's kick-off holds players back, and 2 while blue's does."""
     return has(match.barrier, lane) * (1 + has(match.blue_kicks_off, lane))
 
 
 @inlined
-def _collide_pair(
-    pitch: Pitch, match: Record, discs: Array, test: Record, live: int, count: int
-) -> int:
+def _collide_pair(match: Record, a: Record, b: Record, test: Record, live: int, count: int) -> int:
     """Returns the lanes in which the two collided."""
-    a, b = discs[test.disc], discs[test.other]
-    body_a, body_b = pitch.bodies[test.disc], pitch.bodies[test.other]
-    reach, touching, collided = body_a.radius + body_b.radius, 0, 0
+    limit, touching = test.reach * test.reach, 0
     for at in packs(count):
-        touching |= lane_set(_squared_distance(a, b, at) <= reach * reach, at)
-    for lane in lanes(touching & live):
-        barrier = _barrier(match, lane) * _RED_BARRIER
-        mask_a = body_a.mask | barrier * body_a.is_player
-        mask_b = body_b.mask | barrier * body_b.is_player
-        if mask_a & body_b.group and mask_b & body_a.group and _squared_distance(a, b, lane) > 0:
-            collide_discs(a, b, body_a, body_b, lane)
-            a.outside_box |= only_if(_is_outside_box(a, lane, a.x[lane], a.y[lane]), lane)
-            b.outside_box |= only_if(_is_outside_box(b, lane, b.x[lane], b.y[lane]), lane)
-            a.awake_ticks = b.awake_ticks = AWAKE_TICKS
-            collided |= only(lane)
-    return collided
+        touching |= lane_set(squared_distance(a, b, at) <= limit, at)
+    if not touching & live:
+        return 0
+    behind = with_lanes(test.meets_behind_red, match.blue_kicks_off, test.meets_behind_blue)
+    collided = touching & live & with_lanes(test.meets, match.barrier, behind)
+    for lane in lanes(collided):
+        if not collide_discs(a, b, test, lane):
+            collided &= ~only(lane)
+    if collided:
+        a.awake_ticks = b.awake_ticks = AWAKE_TICKS
+        a.pushed |= collided
+        b.pushed |= collided
+    return int(collided)
 
 
 @inlined
@@ -253,11 +266,11 @@ def _collide_with_obstacles(
     lane: int,
 ) -> None:
     """Push a disc out of each of the test's obstacles that its cell lists, in order."""
-    cells = pitch.cells[body.grids[barrier]]
+    cells, regions = pitch.cells[body.grids[barrier]], pitch.regions[body.grids[barrier]]
     one, start = np.uint64(1), test.start
     while True:
-        cell = _cell_at(rules, cells, disc.x[lane], disc.y[lane])
-        entry, pushed = np.uint64(cell.start), False
+        region = regions[_cell_at(rules, cells, disc.x[lane], disc.y[lane])]
+        entry, pushed = np.uint64(region.start), False
         while not pushed and pitch.nearby[entry] < test.stop:
             shape = np.uint64(pitch.nearby[entry])
             entry += one
@@ -268,12 +281,12 @@ def _collide_with_obstacles(
             break
         disc.awake_ticks = AWAKE_TICKS  # the push may have moved it to another cell, so look again
     if test.stop > np.uint64(len(pitch.obstacles)):  # its last test this tick renews the safe box
-        disc.left[lane], disc.right[lane] = cell.left, cell.right
-        disc.top[lane], disc.bottom[lane] = cell.top, cell.bottom
+        disc.left[lane], disc.right[lane] = region.left, region.right
+        disc.top[lane], disc.bottom[lane] = region.top, region.bottom
 
 
 @inlined
-def _cell_at(rules: Record, cells: Array, x: float, y: float) -> Record:
+def _cell_at(rules: Record, cells: Array, x: float, y: float) -> Any:
     row = _clamped_index((y - rules.grid_top) * rules.cells_a_pixel, cells.shape[0])
     return cells[row, _clamped_index((x - rules.grid_left) * rules.cells_a_pixel, cells.shape[1])]
 

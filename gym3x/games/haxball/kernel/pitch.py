@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gym3x.games.haxball.kernel.crowd import find_crowd, pair_table
 from gym3x.games.haxball.kernel.grid import Grid, Kind, build_grid
 from gym3x.games.haxball.kernel.layout import BODY, CONTACT_TEST, GOAL_LINE, JOINT, Pitch
 from gym3x.games.haxball.kernel.obstacles import build_obstacles
@@ -57,7 +58,7 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         bodies[number] = (
             *(*disc.pos, *disc.speed, disc.damping, *disc.gravity),
             *(disc.radius, disc.inv_mass, disc.bounce, disc.group, disc.mask),
-            *(is_player, can_sleep, grids),
+            *(is_player, can_sleep, False, grids),
         )
     half_size, half_x, half_y = _measure(stadium, [discs[0], *players])
     grid = build_grid(obstacles, list(kinds), half_x, half_y)
@@ -75,18 +76,18 @@ def plan_pitch(stadium: Stadium, red: int, blue: int) -> Plan:
         )
         for joint in stadium.joints
     ]
-    tests = np.array(
-        [(*row, 0) for row in _contact_tests(widest, movers, fixed, solids)], CONTACT_TEST
-    )
-    both_sleep = bodies["can_sleep"][tests["disc"]] & bodies["can_sleep"][tests["other"]]
-    needed = np.append(np.flatnonzero(both_sleep == 0), len(tests))
-    tests["next_if_asleep"] = needed[needed.searchsorted(np.arange(len(tests)), "right")]
+    tests = _test_table(list(_contact_tests(widest, movers, fixed, solids)), bodies)
+    bodies["is_in_crowd"] = in_crowd = find_crowd(bodies, tests)
+    is_pair = tests["disc"] != tests["other"]
+    tests["is_in_crowd"] = is_pair & in_crowd[tests["disc"]] & in_crowd[tests["other"]]
     spots = find_spots(stadium, grid, bodies, red, blue)
     pitch = Pitch(
         bodies=bodies,
         contact_tests=tests,
+        pair_places=pair_table(tests, len(bodies)),
         obstacles=obstacles,
         cells=grid.cells,
+        regions=grid.regions,
         nearby=grid.nearby,
         joints=np.array(joints, JOINT),
         goals=np.array([(*goal.p0, *goal.p1, goal.team) for goal in stadium.goals], GOAL_LINE),
@@ -176,6 +177,22 @@ def _contact_tests(
                 yield from catch_up(later, bisect.bisect(fixed, index))
                 yield mover, later, 0, 0
         yield from catch_up(mover, len(solids) + 1)
+
+
+def _test_table(rows: list[tuple[int, int, int, int]], bodies: Array) -> Array:
+    tests = np.zeros(len(rows), CONTACT_TEST)
+    tests["disc"], tests["other"], tests["start"], tests["stop"] = np.transpose(rows)
+    a, b = bodies[tests["disc"]], bodies[tests["other"]]
+    needed = np.append(np.flatnonzero(a["can_sleep"] & b["can_sleep"] == 0), len(tests))
+    tests["next_if_asleep"] = needed[needed.searchsorted(np.arange(len(tests)), "right")]
+    with np.errstate(all="ignore"):
+        tests["reach"] = a["radius"] + b["radius"]
+        tests["share"] = a["inv_mass"] / (a["inv_mass"] + b["inv_mass"])
+        tests["rebound"] = a["bounce"] * b["bounce"] + 1
+    for name, barrier in zip(("meets", "meets_behind_red", "meets_behind_blue"), _BARRIERS):
+        mask_a, mask_b = (body["mask"] | int(barrier) * body["is_player"] for body in (a, b))
+        tests[name][(mask_a & b["group"] != 0) & (mask_b & a["group"] != 0)] = -1
+    return tests
 
 
 def _measure(stadium: Stadium, ball_and_players: Sequence[Disc]) -> tuple[float, float, float]:

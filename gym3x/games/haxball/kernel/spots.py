@@ -15,9 +15,9 @@ def find_spots(stadium: Stadium, grid: Grid, bodies: Array, red: int, blue: int)
     allowed = (np.abs(x) < abs(stadium.width)) & (np.abs(y) < abs(stadium.height))
 
     def room_of(body: Array, allowed: Array) -> Array:
-        cells = grid.cells[body["grids"][0]]
+        regions, cells = grid.regions[body["grids"][0]], grid.cells[body["grids"][0]]
         home = np.maximum(np.abs(x - body["x"]), np.abs(y - body["y"])) <= grid.cell_size
-        return _flood(home, allowed & (cells["left"] < cells["right"]))
+        return _flood(home, allowed & (regions["left"] < regions["right"])[cells])
 
     with np.errstate(all="ignore"):
         on_pitch = allowed.copy()

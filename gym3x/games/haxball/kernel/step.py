@@ -3,6 +3,7 @@
 import numpy as np
 
 from gym3x.compiling.jit import inlined
+from gym3x.games.haxball.kernel.crowd import unmark_far_pairs
 from gym3x.games.haxball.kernel.layout import AWAKE_TICKS, NO_ENDING, MatchArrays
 from gym3x.games.haxball.kernel.observations import observe, one_within
 from gym3x.games.haxball.kernel.physics import play_tick
@@ -51,6 +52,8 @@ def _step(game: MatchArrays, block: int, count: int, out: Array) -> None:
     live, paused, is_big = match.present & ~match.waiting, match.waiting, outgrows_cache(game.discs)
     if paused:
         _hold_back(game, block, count)
+    if game.crowd.shape[1]:
+        unmark_far_pairs(game.pitch, game.crowd[block], count)
     rows = LANES * game.players.shape[1] * rules.ob_size
     for tick in range(1, rules.most_ticks + 1):
         if is_big:
@@ -58,7 +61,7 @@ def _step(game: MatchArrays, block: int, count: int, out: Array) -> None:
             fetch_ahead(game.players[block + 1 : block + 2], tick - 1, rules.most_ticks)
         for at in packs(count):
             match.tick[at] += one_within(live, at)
-        play_tick(rules, game.pitch, match, game.discs[block], game.players[block], live, count)
+        play_tick(game, block, live, count)
         if is_big:
             fetch_ahead(game.matches[block + 1 : block + 2], tick - 1, rules.most_ticks)
             fetch_ahead(out[block * rows : (block + 1) * rows], tick - 1, rules.most_ticks)
