@@ -21,7 +21,7 @@ from ppo import Agent, Settings
 import gym3x
 from gym3x.types import DictType, Real, TensorType, multimap
 
-RUN = "haxball-run"
+RUN, MINUTES = "haxball-run", 6
 SETTINGS = Settings(gamma=0.99, epochs=1, minibatches=16, learning_rate=2e-3, width=128)
 SHAPING = {"ball_distance": -0.01, "ball_to_goal": 0.02, "touch": 0.01}
 
@@ -78,16 +78,19 @@ def against_bot(network: Agent, games: int, seed: int) -> Counter[str]:
     return Counter(results.values())
 
 
-def main() -> None:
-    run = runs.arguments(__doc__, minutes=6, out=RUN)
-    # Random starts show every part of the pitch; kick-offs are what a real match begins with.
-    game = gym3x.ConcatEnv(
+def training_game(seed: int) -> gym3x.Env:
+    """Random starts show every part of the pitch; kick-offs are what a real match begins with."""
+    return gym3x.ConcatEnv(
         [
-            gym3x.make("haxball", 3072, run.seed, start="random", max_ticks=1800, threads=1),
-            gym3x.make("haxball", 1024, gym3x.world_seed(run.seed, 1536), threads=1),
+            gym3x.make("haxball", 3072, seed, start="random", max_ticks=1800, threads=1),
+            gym3x.make("haxball", 1024, gym3x.world_seed(seed, 1536), threads=1),
         ]
     )
 
+
+def main() -> None:
+    run = runs.arguments(__doc__, minutes=MINUTES, out=RUN)
+    game = training_game(run.seed)
     curve = []
     print("minutes   steps  share of goals  ending in a goal  against the bot")
     for minutes, learner in self_play.against_past_selves(

@@ -83,6 +83,19 @@ def test_training_demos_run_and_their_agents_play(name, results, tmp_path):
         subprocess.run([sys.executable, "-m", "gym3x", "record", *words], cwd=tmp_path, check=True)
 
 
+@pytest.mark.slow
+def test_time_to_win(tmp_path):
+    pytest.importorskip("torch")
+    words = "--minutes", "0.02", "--games", "8", "--seed", "1"
+    assert "| 1 | not in " in demo("haxball_time_to_win.py", *words, cwd=tmp_path)
+
+
+@pytest.mark.slow
+def test_the_stacks_benchmark():
+    words = "--seconds", "0.01", "--rounds", "1", "--only", "against"
+    assert demo("benchmarks/stacks.py", *words).count("| Haxball") == 2
+
+
 def test_memory_ladder(tmp_path):
     pytest.importorskip("torch"), pytest.importorskip("matplotlib")
     table = demo("memory_ladder.py", "--delays", "2", "--steps", "12000", cwd=tmp_path)
