@@ -96,6 +96,13 @@ def test_the_stacks_benchmark():
     assert demo("benchmarks/stacks.py", *words).count("| Haxball") == 2
 
 
+@pytest.mark.slow
+def test_level_replay():
+    pytest.importorskip("torch")
+    words = "--game", "maze", "--levels", "8", "--steps", "5000", "--seeds", "1", "--games", "4"
+    assert "| **replay** | mean |" in demo("arcade_level_replay.py", *words)
+
+
 def test_memory_ladder(tmp_path):
     pytest.importorskip("torch"), pytest.importorskip("matplotlib")
     table = demo("memory_ladder.py", "--delays", "2", "--steps", "12000", cwd=tmp_path)
