@@ -15,6 +15,7 @@ from typing import Any
 import haxball_self_play as demo
 import runs
 import self_play
+from ppo import PPO
 
 import gym3x
 
@@ -38,10 +39,9 @@ def race(run: argparse.Namespace) -> list[str]:
     with gym3x.ProfileWrapper(demo.training_game(run.seed)) as game:
         trials = max(1, round(60 * run.minutes / SECONDS_BETWEEN_TRIALS))
         fade = functools.partial(demo.fade_shaping, game.env)
-        for _, learner in self_play.against_past_selves(
-            demo.Offsets(game), demo.SETTINGS, run, trials, fade
-        ):
-            if not learner.steps:
+        stages = self_play.against_past_selves(demo.Offsets(game), demo.SETTINGS, run, trials, fade)
+        for trial, (_, learner) in enumerate(stages):
+            if trial == 0:
                 for name in ("step", "collect", "improve"):  # each is called by the next
                     setattr(learner, name, timed(name, getattr(learner, name)))
                 continue
@@ -63,8 +63,8 @@ def race(run: argparse.Namespace) -> list[str]:
 
 def main() -> None:
     run = runs.arguments(__doc__, demo.MINUTES, "time-to-win", seed=[0, 1, 2], threads=2)
-    with gym3x.make("haxball") as game:
-        game.bot()(game.observe()[1])  # so that no seed pays for a first compile
+    with gym3x.make("haxball") as game:  # so that no seed pays for imports or a first compile
+        PPO(gym3x.OpponentWrapper(game, "bot"), demo.SETTINGS).collect()
     print("| Seed | Minutes | Steps | Goals |", " | ".join(PARTS), "|")
     print("|--:" * (4 + len(PARTS)) + "|")
     for seed in run.seed:
