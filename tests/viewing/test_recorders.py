@@ -132,13 +132,13 @@ NO_ROOM = """
     from support.viewing import Slides
     env = gym3x.testing.IdentityEnv(Slides(size=(64, 64)).ob_space, episode_len=50)
     env = gym3x.{}(env, ".", format={!r})
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, -1))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
     try:
         for _ in range(50):
             env.act(env.observe()[1])
     except OSError as error:
         print(error.errno, len(os.listdir()))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     env.close()
 """
 
@@ -267,7 +267,7 @@ def test_a_failed_record_command_leaves_no_file(kind, tmp_path):
     script = f"""
         import resource
         from gym3x.cli.app import app
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, -1))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, resource.RLIM_INFINITY))
         app(["record", "identity", "a.{kind}", "--steps", "60"])
     """
     done = python(script, cwd=tmp_path, check=False)
