@@ -131,7 +131,7 @@ class Frozen:
         parts = (
             function.__code__,
             {name: scope[name] for name in global_names if name in scope},
-            [*_cell_contents(function)],
+            [*cell_contents(function)],
             function.__defaults__,
             function.__kwdefaults__,
             # `helper` compiles for the number types that the annotations name.
@@ -168,7 +168,7 @@ def _lines_of(dispatcher: Any) -> Any:
     return dispatcher.targetoptions.get("boundscheck") and (code.co_filename, [*code.co_lines()])
 
 
-def _cell_contents(function: FunctionType) -> Iterator[Any]:
+def cell_contents(function: FunctionType) -> Iterator[Any]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # not yet assigned, which Numba will report
             yield cell.cell_contents

@@ -5,9 +5,11 @@ import functools
 import hashlib
 import importlib.util
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from types import FunctionType
+
+from gym3x.compiling.frozen import cell_contents
 
 _PACKAGE = Path(__file__).parent.parent
 _SHARED_SOURCES = "compiling/**/*.py"  # these teach Numba without being named
@@ -15,14 +17,18 @@ _NEVER_COMPILED = "gym3x.games.arcade.art"
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
-def hash_sources(function: Callable[..., Any]) -> str | None:
+def hash_sources(function: FunctionType) -> str | None:
     """A hash of those files, or None for a function typed at a prompt, which has none."""
     own_file = Path(function.__code__.co_filename)
     if not own_file.is_file():
         return None
     own_package = function.__module__.partition(".")[0]
-    files = {own_file}
-    unread = [(own_file, function.__globals__.get("__package__"))]
+    # A kernel that is made around a game's own function rests on that function's imports too.
+    held = cell_contents(function)
+    roots = [function, *(value.py_func for value in held if hasattr(value, "py_func"))]
+    unread = [(Path(f.__code__.co_filename), f.__globals__.get("__package__")) for f in roots]
+    unread = [(file, package) for file, package in unread if file.is_file()]
+    files = {file for file, _ in unread}
     while unread:
         for name in _imported_modules(*unread.pop()):
             file = _source_of(name, own_package)

@@ -4,7 +4,7 @@ A user's plain functions become compiled ones this way, and a game's helpers bec
 """
 
 from collections.abc import Callable, Mapping
-from types import CellType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
 from numba.extending import is_jitted
@@ -26,18 +26,25 @@ class Translation:
     Args:
         compile_: is given each copy, and the function that it was made from.
         stand_ins: by name, what replaces a global of gym3x's own functions.
+        swaps: what replaces a built-in function, in anybody's code.
         copies_compiled: whether a function that Numba compiles already is copied too.
     """
 
     def __init__(
-        self, compile_: Compile, stand_ins: Mapping[str, Any], copies_compiled: bool
+        self,
+        compile_: Compile,
+        stand_ins: Mapping[str, Any],
+        copies_compiled: bool,
+        swaps: Mapping[Any, Any] | None = None,
     ) -> None:
         self._compile, self._stand_ins = compile_, stand_ins
-        self._copies_compiled = copies_compiled
+        self._copies_compiled, self._swaps = copies_compiled, swaps or {}
         self._copies: dict[FunctionType, Any] = {}
 
     def __call__(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """`names` are those that code may look up, if `value` is a module."""
+        if isinstance(value, BuiltinFunctionType):
+            return self._swaps.get(value, value)
         if isinstance(value, ModuleType):
             return self._module(value, names)
         function = value.py_func if self._copies_compiled and is_jitted(value) else value

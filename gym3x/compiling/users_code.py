@@ -2,6 +2,7 @@
 
 import dis
 import linecache
+import math
 import random
 import re
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import numba
 from numba.core import compiler, compiler_machinery, errors, lowering, typed_passes
 from numba.extending import overload
 
+from gym3x.compiling import sines
 from gym3x.compiling.jit import COMPILED, Function
 from gym3x.compiling.translating import Translation
 
@@ -31,7 +33,8 @@ def compiler_of_plain_code() -> Callable[[Function], Function]:
     """
     if not COMPILED:
         return lambda function: function
-    return Translation(compile_checked, {}, copies_compiled=False)
+    swaps = {math.sin: sines.sin, math.cos: sines.cos}
+    return Translation(compile_checked, {}, copies_compiled=False, swaps=swaps)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 import pickle
 import random
 import traceback
@@ -241,3 +242,15 @@ def test_gymnasium_sees_each_step_once():
     env.reset(seed=0)
     assert [env.step(np.zeros(2, int))[0][0] for _ in range(6)] == [1, 2, 3, 0, 1, 2]
     assert isinstance(counter()(), kit.KitEnv)
+
+
+def test_sines_are_within_two_units_in_the_last_place():
+    def both(angle, out):
+        out[0], out[1] = math.sin(angle[0]), math.cos(angle[0])
+
+    rng = np.random.default_rng(0)
+    angles = rng.normal(size=50_000) * 10 ** rng.uniform(-9, 7, 50_000)
+    angles = np.append(angles, np.arange(-999, 999) * np.pi / 4)
+    ours = kit.Batched(both, shape=(2,), dtype=np.float64)(angles[:, np.newaxis])
+    theirs = np.array([(math.sin(angle), math.cos(angle)) for angle in angles])
+    assert 0 < (abs(ours - theirs) / np.spacing(abs(theirs))).max() <= 2

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import FunctionType, SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from unittest.mock import patch
 
 import numba
@@ -55,7 +55,7 @@ def for_cuda(
     kinds = tuple(map(numba.typeof, (0, 0, arrays, (0,) * numbers)))
     digest, folder = digest_of(function, *kinds), cache.cache_directory()
     versions = numba.__version__, np.__version__, importlib.metadata.version("numba-cuda")
-    key = repr((digest, hash_sources(for_cuda), capability, versions)).encode()
+    key = repr((digest, hash_sources(cast(Any, for_cuda)), capability, versions)).encode()
     path = folder / f"cuda-{hashlib.sha256(key).hexdigest()[:24]}.kernel"
     if digest and (entry := cache.read_entry(path)):
         return Program(*pickle.loads(entry))

@@ -15,6 +15,7 @@ from gym3x.types_np import Array
 
 NO_ENDING, DONE, TIME_LIMIT = range(3)
 MARKS = record(*fields("u1", "waiting to_restart cause"))
+_POSITIVE = 2**31 - 1  # a mask that spares every index a test for being negative
 _kernels: dict[str | None, Callable[..., None]] = {}
 
 
@@ -73,29 +74,51 @@ def work_for(reset: Any, step: Any, observe: Any, agents: int | None) -> Work:
         reset(world)
 
     @inlined
-    def work(game: WorldArrays, block: int, task: int, out: Array) -> None:
-        for index in range(block * LANES, min((block + 1) * LANES, len(game.worlds))):
-            world, marks = game.worlds[index], game.marks[index]
-            if task & RESTART and not marks.to_restart:
-                continue
-            if task & (STEP | RESTART):
-                cause, rests = NO_ENDING, task & RESTART != 0 or marks.waiting != 0
+    def advance(game: WorldArrays, index: int) -> None:
+        world, marks = game.worlds[index], game.marks[index]
+        for agent in range(group):
+            game.rew[index * group + agent] = 0.0
+        cause = NO_ENDING
+        if not marks.waiting:
+            is_done = bool(play(game, index))
+            world.steps += 1
+            cause = DONE if is_done else TIME_LIMIT if world.steps >= game.max_steps else NO_ENDING
+        marks.cause = cause
+
+    @inlined
+    def settle(game: WorldArrays, index: int) -> None:
+        """After a step, or for a restart."""
+        world, marks = game.worlds[index], game.marks[index]
+        cause, to_restart, waiting = marks.cause, marks.to_restart, marks.waiting
+        for agent in range(group):
+            game.first[index * group + agent] = cause | to_restart | waiting != 0
+        if cause | to_restart | waiting:
+            marks.waiting = marks.to_restart = 0
+            if to_restart:
+                marks.cause = NO_ENDING
                 for agent in range(group):
                     game.rew[index * group + agent] = 0.0
-                if not rests:
-                    is_done = bool(play(game, index))
-                    world.steps += 1
-                    if is_done or world.steps >= game.max_steps:
-                        cause = DONE if is_done else TIME_LIMIT
-                        copy_record(game.endings[index], world)
-                        show(world, index, game.final_ob)
-                if cause or task & RESTART:
-                    begin(world, game.options[index])
-                marks.cause, marks.waiting, marks.to_restart = cause, 0, 0
-                for agent in range(group):
-                    game.first[index * group + agent] = rests or cause != NO_ENDING
+            elif cause:
+                copy_record(game.endings[index], world)
+                show(world, index, game.final_ob)
+            if cause | to_restart:
+                begin(world, game.options[index])
+
+    @inlined
+    def work(game: WorldArrays, block: int, task: int, out: Array) -> None:
+        start = (block & _POSITIVE) * LANES
+        worlds = range(start, min(start + LANES, len(game.worlds)))
+        # A loop of its own, short enough for the processor to work on several worlds at once.
+        if task & STEP:
+            for index in worlds:
+                advance(game, index)
+        for index in worlds:
+            if task & RESTART and not game.marks[index].to_restart:
+                continue
+            if task & (STEP | RESTART):
+                settle(game, index)
             if task & OBSERVE:
-                show(world, index, out)
+                show(game.worlds[index], index, out)
 
     return work
 
