@@ -110,9 +110,13 @@ def _noting_seed(init: Method) -> Method:
 
 def note_seed(env: Any, seed: Any) -> None:
     """Tell an env the seed that it was made with, unless it knows its seeds already."""
-    is_unseeded = hasattr(type(env), "_seeds") and "num" in vars(env) and "_seeds" not in vars(env)
+    is_unseeded = (
+        hasattr(type(env), "_world_seeds")
+        and "num" in vars(env)
+        and "_world_seeds" not in vars(env)
+    )
     if is_unseeded and isinstance(seed, numbers.Integral):
-        env._seeds[:] = world_seeds(int(seed), np.arange(len(env._seeds)))
+        env._world_seeds[:] = world_seeds(int(seed), np.arange(len(env._world_seeds)))
 
 
 def _noting_act(act: Method) -> Method:
@@ -138,7 +142,7 @@ def _noting_restart(restart: Method) -> Method:
         self._began_without_ending = self._began_without_ending | mask_of(chosen, self.num)
         if seed is not None:
             worlds = worlds_of(self, chosen)
-            self._seeds[worlds] = world_seeds(seed, worlds)
+            self._world_seeds[worlds] = world_seeds(seed, worlds)
         return result
 
     return noting_restart

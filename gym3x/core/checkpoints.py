@@ -96,7 +96,7 @@ def load_piece(env: Env, stack: Sequence[Env], pieces: list[Piece], commit: bool
     progress = unpickled(piece["progress"], stack)
     if commit:
         env.set_progress(progress)
-        env._seeds[: len(piece["seeds"])] = piece["seeds"]
+        env._world_seeds[: len(piece["seeds"])] = piece["seeds"]
     elif "states" in progress and not piece["inside"]:
         env.check_state(progress["states"])
 
@@ -171,10 +171,10 @@ class Rebuilt:
         return self  # type: ignore[no-any-return]
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return _rebuild, (type(self), *self._arguments), (self._save(), self._seeds)
+        return _rebuild, (type(self), *self._arguments), (self._save(), self._world_seeds)
 
     def __setstate__(self: Any, state: tuple[list[Piece], Any]) -> None:
-        pieces, self._seeds = state  # the very array, which a bot that is copied too may hold
+        pieces, self._world_seeds = state  # the very array, which a bot that is copied too may hold
         self._load(pieces, commit=True)
 
 

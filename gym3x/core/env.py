@@ -83,8 +83,8 @@ class Env(Resumable):
     closed: bool = False
 
     not_saved: tuple[str, ...] = (
-        "ob_space", "ac_space", "num", "group_size", "teams", "can_restart", "waiting", "_seeds",
-        "_check_action", "guide", "on_gpu",
+        "ob_space", "ac_space", "num", "group_size", "teams", "can_restart", "waiting",
+        "_world_seeds", "_check_action", "guide", "on_gpu",
     )  # fmt: skip
     _began_without_ending: Any = np.True_  # a mask, or one bool for all; see `bookkeeping`
 
@@ -184,7 +184,7 @@ class Env(Resumable):
         Wrappers and policies with randomness of their own follow these. They are random if the env
         was never seeded.
         """
-        return self._seeds[: self.num // self.group_size].copy()
+        return self._world_seeds[: self.num // self.group_size].copy()
 
     # States
 
@@ -335,7 +335,7 @@ class Env(Resumable):
         checkpoints.load_piece(self, [self], pieces, commit)
 
     @functools.cached_property
-    def _seeds(self) -> Array:
+    def _world_seeds(self) -> Array:
         """Always changed in place, so that a policy can hold on to it."""
         return world_seeds(seed_or_random(None), np.arange(self.num // self.group_size))
 

@@ -69,7 +69,7 @@ class ProcgenBinaryEnv(ProcgenKeys, LevelChoice, Rebuilt, CEnv):
         self.ac_space = self.ac_space["action"]
         self._check_action = action_checker(self.ac_space, self.num)
         self._lib_dir, self._options = lib_dir, options
-        self._seeds[:] = world_seeds(options["rand_seed"] % 2**32, np.arange(self.num))
+        self._world_seeds[:] = world_seeds(options["rand_seed"] % 2**32, np.arange(self.num))
         games = options["env_name"].split(",")
         self._games = games * (self.num // len(games))
         self._has_stepped = np.zeros(self.num, bool)  # since the slot was last given a state

@@ -114,7 +114,7 @@ class RemoteEnv(SplitEnv):
         ]
         self._attach()
         if self._respawn:
-            self._seeds[:], self._last = self.get_seeds(), self._look()
+            self._world_seeds[:], self._last = self.get_seeds(), self._look()
             self._may_respawn, self._is_plain = True, False
         else:
             self._env_fns.clear()
@@ -155,7 +155,7 @@ class RemoteEnv(SplitEnv):
             super()._load(pieces, commit)
             if commit:
                 self._began_anew(np.arange(self.num))
-                self._seeds[:], self._began_without_ending = self.get_seeds(), np.True_
+                self._world_seeds[:], self._began_without_ending = self.get_seeds(), np.True_
 
     def _ask(self, calls: Mapping[int, Call]) -> list[Any]:
         if not calls:
@@ -231,7 +231,7 @@ class RemoteEnv(SplitEnv):
         assert self._last is not None
         span = self._spans[number]
         worlds = slice(span.start // self.group_size, span.stop // self.group_size)
-        self._seeds[worlds] = seeds = [*map(fresh_seed, self._seeds[worlds].tolist())]
+        self._world_seeds[worlds] = seeds = [*map(fresh_seed, self._world_seeds[worlds].tolist())]
         has_ended = (self._last[2] & ~self._began_without_ending)[span]
         last = tuple(map(types_np.copy, take_step(self._last, span)))
         return Succession(self._env_fns[number], self._facts[number], seeds, last, has_ended)

@@ -251,7 +251,11 @@ class GymSlot(Env):
 
     def __init__(self, batch: GymBatch, slot: int) -> None:
         super().__init__(batch.ob_space, batch.ac_space, 1)
-        self._batch, self._slot, self._seeds = batch, slot, batch._seeds[slot : slot + 1]
+        self._batch, self._slot, self._world_seeds = (
+            batch,
+            slot,
+            batch._world_seeds[slot : slot + 1],
+        )
         env = batch._envs[slot]
         self.name = getattr(getattr(env, "spec", None), "id", type(env).__name__)
 

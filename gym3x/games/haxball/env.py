@@ -342,7 +342,7 @@ class HaxballEnv(GameEnv):
         matches themselves, and needs the `slots` of any rows but all.
         """
         if seed == "env":
-            seeds = self._seeds
+            seeds = self._world_seeds
         else:
             seeds = None if seed is None else world_seeds(whole_number("seed", seed), np.arange(1))
         facts = self.stadium, self.position_scale, self._view.names, self._actions != "simple"

@@ -42,7 +42,7 @@ class GpuEnv(Env):
         if not isinstance(game, GameEnv) or not still_covers(game, "_for_gpu", "act", "observe"):
             raise TypeError(f"{game!r} cannot run on a GPU. Haxball, the arena and kit games can.")
         super().__init__(game.ob_space, game.ac_space, game.num)
-        self._host, self._lock, self._seeds = game, game._lock, game._seeds
+        self._host, self._lock, self._world_seeds = game, game._lock, game._world_seeds
         for name in _DESCRIPTIONS:
             setattr(self, name, getattr(game, name))
         title = game.guide.name if game.guide else type(game).__name__

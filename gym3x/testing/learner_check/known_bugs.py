@@ -228,7 +228,7 @@ BUGS = (
         "Are actions scaled once, to the bounds in env.ac_space.eltype, and the same way in "
         "training and after it? Is the noise on that scale too?",
         "inner_optimum",
-        _AIMS,
+        f"{_AIMS} delayed_reward",  # an actor that is always at a bound keeps its first choice
     ),
     Bug(
         "action bounds ignored",
