@@ -20,7 +20,7 @@ _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(8, 0, -1))
 def _sine(angle: float, more_quarters: int) -> float:
     quarters, rest = 0, angle
     if abs(angle) > math.pi / 4:
-        quarters = math.floor(angle * (2 / math.pi) + 0.5)
+        quarters = int(math.floor(angle * (2 / math.pi) + 0.5))  # noqa: RUF046  (a float on a GPU)
         for part in _QUARTER_TURN:
             rest -= quarters * part
     sine = rest + rest * _series(_SINE, rest * rest)

@@ -19,7 +19,7 @@ from gym3x.compiling.jit import COMPILED, Function
 from gym3x.compiling.translating import Translation
 
 _failures: list[tuple[FunctionType, Exception]] = []  # the innermost function comes first
-_NOISE = re.compile(r"\x1b\[\d+m|Failed in nopython mode pipeline.*\n|<built-in function |>(?=\))")
+_NOISE = re.compile(r"\x1b\[\d+m|Failed in \w+ mode pipeline.*\n|<built-in function |>(?=\))")
 
 
 class CompileError(TypeError):

@@ -9,7 +9,7 @@ import gym3x
 from gym3x.kit.gpu import devices
 
 pytest.importorskip("numba_cuda")
-from gym3x.compiling.gpu.cuda import for_cuda
+from gym3x.compiling.gpu.cuda import for_cuda, words_of
 
 
 @pytest.fixture
@@ -17,9 +17,12 @@ def programs(monkeypatch):
     made = {}
 
     def bind(self, function, arrays, numbers, title):
-        made[function.__name__] = for_cuda(function, arrays, numbers, title, (7, 5))
+        made[function.__name__] = program = for_cuda(function, arrays, numbers, title, (7, 5))
+        parameters = re.search(r"\.entry \w+\((.*?)\)", program.ptx, re.DOTALL)[1].split(",")
+        words = words_of((0, 0, arrays, (0,) * numbers))
+        assert [re.search(r"\.[bsu](\d+)", each)[1] for each in parameters] == ["64"] * len(words)
 
-    monkeypatch.setenv("NUMBA_ENABLE_CUDASIM", "1")
+    monkeypatch.setattr("gym3x.kit.gpu.env.open_device", lambda name: devices.Device())
     monkeypatch.setattr(devices.Device, "bind", bind)
     return made
 

@@ -18,6 +18,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import cuda
+from numba.core import cgutils
 from numba.cuda import compiler, dispatcher, target, utils
 from numba.cuda.core.base import BaseContext
 from numba.cuda.core.callconv import CUDACallConv
@@ -34,6 +35,7 @@ from gym3x.compiling.users_code import is_checked, noting_failures
 
 Capability = tuple[int, int]
 _NVVM_OPTIONS = {"opt": 3, "fma": False}  # fused, a multiply-add would round once, not twice
+_MOST_OVERLAP = 1024  # bytes
 _RETURNED = 0, -2  # Numba's codes for a function that did not raise
 
 
@@ -117,7 +119,27 @@ def _compiling_for(capability: Capability) -> Iterator[None]:
         # It also names this function, which NumPy 2.5 removed.
         patch.object(np, "row_stack", lambda arrays: np.vstack(arrays), create=True),
     ):
-        yield
+        from numba.cuda.np import arrayobj
+
+        with patch.object(arrayobj, "maybe_copy_source", _on_the_stack(arrayobj.maybe_copy_source)):
+            yield
+
+
+def _on_the_stack(copy_if_overlapping: Callable[..., Any]) -> Callable[..., Any]:
+    """`a[:] = b` allocates a copy of `b` in case the two overlap, which a GPU's thread cannot."""
+
+    def copy_to_stack(context: Any, builder: Any, *rest: Any) -> Any:
+        def allocate(builder: Any, size: Any) -> Any:
+            with builder.if_then(builder.icmp_unsigned(">", size, size.type(_MOST_OVERLAP))):
+                context.fndesc.call_conv.return_user_exc(builder, MemoryError, ())
+            space = cgutils.alloca_once(builder, ir.IntType(64), _MOST_OVERLAP // 8)
+            return builder.bitcast(space, cgutils.voidptr_t)
+
+        own = context.subtarget()
+        vars(own)["nrt"] = SimpleNamespace(allocate=allocate, free=lambda builder, space: None)
+        return copy_if_overlapping(own, builder, *rest)
+
+    return copy_to_stack
 
 
 def _compile(function: Any, kinds: Any, is_entry: bool = False, is_checked: bool = False) -> Any:

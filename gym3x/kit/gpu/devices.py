@@ -93,10 +93,13 @@ class Gpu(Device):
             raise RuntimeError(
                 f'device="{self.name}" needs an NVIDIA GPU and its driver, and found none: {error}'
             ) from None
-        attribute = "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_"
+        names = driver.CUdevice_attribute
         major, minor = (
-            self._call("cuDeviceGetAttribute", driver.CUdevice_attribute[attribute + part], device)
-            for part in ("MAJOR", "MINOR")
+            self._call("cuDeviceGetAttribute", part, device)
+            for part in (
+                names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+            )
         )
         self._capability = major, minor
         self._context = self._call("cuDevicePrimaryCtxRetain", device)  # torch's and JAX's too
