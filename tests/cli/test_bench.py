@@ -40,6 +40,7 @@ def test_json_has_the_setup_the_machine_and_a_row_a_size():
         assert 0 < row["median_step_seconds"] <= row["p99_step_seconds"]
 
 
+@pytest.mark.slow
 def test_workers_are_timed_and_one_setting_recommended():
     words = (
         "--num",

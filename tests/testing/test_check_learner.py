@@ -27,6 +27,7 @@ def first_returns(env, policy):
 
 
 @pytest.mark.parametrize("name", PROBES)
+@pytest.mark.slow
 def test_probes_keep_the_rules_and_their_chance_return(name):
     assert not check_env(lambda seed, num=4: gym3x.make(f"probe/{name}", num, seed)).unchecked
     env = ProbeEnv(name, 100_000)
@@ -160,6 +161,7 @@ def test_no_false_alarm(seed, capsys):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_other_settings(options):
     assert check_learner(Tabular(), **options).passed
 
@@ -174,6 +176,7 @@ def test_a_recurrent_learner_is_told_its_longest_delay():
 
 
 @pytest.mark.parametrize("bug", BUGS)
+@pytest.mark.slow
 def test_a_planted_bug_is_named(bug):
     report = check_learner(BUGS[bug](), recurrent="hidden" in bug, budget=0.4)
     assert not report.passed

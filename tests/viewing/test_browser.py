@@ -56,6 +56,7 @@ def test_only_the_token_from_its_own_origin_on_loopback_gets_in(capsys):
         assert address.query.partition("=")[2] not in viewer.page().html
 
 
+@pytest.mark.slow
 def test_an_absent_or_stalled_page_costs_no_wait_and_no_memory():
     with gym3x.ViewerWrapper(Slides(size=(200, 200)), display="browser", tps=0.001) as viewer:
         assert not viewer.wait_until_watched(timeout=0.05)

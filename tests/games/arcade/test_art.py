@@ -55,6 +55,7 @@ def played(game, num, **options):
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("mode", PROCGEN_BYTES)
+@pytest.mark.slow
 def test_frames_are_at_least_half_as_rich_as_procgens(game, mode):
     frames = played(game, 300 if IS_FULL else 60, distribution_mode=mode).observe()[1]["rgb"]
     theirs = int(PROCGEN_BYTES[mode].split()[GAMES.index(game)])

@@ -105,6 +105,7 @@ def test_a_scripted_player_far_outscores_chance(game, mode):
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(("mode", "column"), [("easy", 0), ("hard", 2)])
+@pytest.mark.slow
 def test_chance_fares_about_as_it_does_in_procgen(game, mode, column):
     reward, length = PROCGEN[game][column : column + 2]
     episodes = play_levels(game, mode, 2000 if IS_FULL else 256)

@@ -212,6 +212,7 @@ print(digest.hexdigest())
         pytest.param("NUMBA_BOUNDSCHECK", 70, 500, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_interpreted_and_bounds_checked_runs_agree(setting, matches, steps):
     script = f"MATCHES, STEPS = {matches}, {steps}\n{SCRIPT}"
     assert python(script, **{setting: "1"}).stdout == python(script).stdout
