@@ -93,7 +93,7 @@ def test_time_to_win(tmp_path):
 @pytest.mark.slow
 def test_the_stacks_benchmark():
     words = "--seconds", "0.01", "--rounds", "1", "--only", "against"
-    assert demo("benchmarks/stacks.py", *words).count("| Haxball") == 2
+    assert demo("benchmarks/stacks.py", *words).count("| Haxball") == 3
 
 
 @pytest.mark.slow
