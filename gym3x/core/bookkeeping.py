@@ -83,15 +83,21 @@ def completing_infos(get_endings: _Method) -> _Method:
     @functools.wraps(get_endings)
     def complete(self: Env) -> Endings:
         endings: Endings = get_endings(self)
-        if not (isinstance(endings, Endings) and endings and _asks_for_infos.get()):
+        if not (isinstance(endings, Endings) and endings):
             return endings
         is_outermost = type(self).get_endings is complete
         if not is_outermost or still_covers(self, "_info_columns", "get_info"):
             return endings
-        with without_asking_for_infos():  # get_info may well ask for the endings in turn
-            return endings.agreeing_with(self.get_info())
+        return with_infos_of(self, endings)
 
     return cast(_Method, complete)
+
+
+def with_infos_of(env: Env, endings: Endings) -> Endings:
+    if not (endings and _asks_for_infos.get()):
+        return endings
+    with without_asking_for_infos():  # get_info may well ask for the endings in turn
+        return endings.agreeing_with(env.get_info())
 
 
 def _noting_seed(init: Method) -> Method:

@@ -199,7 +199,9 @@ class Env(Resumable):
 
     def set_state(self, *states: Any, **named: Any) -> Any:
         """Continue from `get_state`'s result. No episode ends, and wrappers forget their past."""
-        return self._call_inside("set_state", *states, **named)
+        result = self._call_inside("set_state", *states, **named)
+        self._began_without_ending = np.True_
+        return result
 
     def get_progress(self) -> Progress:
         """This layer's part of a checkpoint: its `get_state` if it has one, else its attributes."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gym3x import types_np
 from gym3x.core import checkpoints
-from gym3x.core.bookkeeping import class_covers
+from gym3x.core.bookkeeping import class_covers, with_infos_of
 from gym3x.core.checkpoints import Piece, Progress, Resumable
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Question, Step
@@ -105,7 +105,7 @@ class Wrapper(Env):
     def get_endings(self) -> Endings:
         if self.keeps_additions and not self._holds_foreign:
             return self.change_endings(self._inner.get_endings())
-        return super().get_endings()
+        return with_infos_of(self, super().get_endings())
 
     def get_outcomes(self) -> Array:
         return self._inner.get_outcomes()

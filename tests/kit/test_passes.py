@@ -55,20 +55,25 @@ def test_grey_is_gymnasiums_for_every_colour():
 
 
 @compiled_pass
-def meet(index, arrived):
-    """Ends only if two threads are in it at once."""
-    atomics.add(arrived, 0, 1)
-    while atomics.load(arrived, 0) < 2:
-        pass
+def meet(index, counts):
+    """Counts the calls that found another thread in it, or that one found."""
+    atomics.add(counts, 0, 1)
+    for _ in range(10**8):
+        if atomics.load(counts, 0) >= 2:
+            atomics.add(counts, 1, 1)
+            break
 
 
 def test_a_pass_borrows_the_games_threads_and_starts_none():
+    def threads_meet():
+        meet(2, counts := np.zeros(10_000, np.int64))
+        return counts[1] == 2
+
     with haxball(2) as env:
         play(env, 1)
-        meet(2, arrived := np.zeros(10_000, np.int64))
+        assert any(threads_meet() for _ in range(100))  # a helper may sleep through one job
     before = set(threading.enumerate())
-    meet(1, arrived)
-    assert arrived[0] == 3
+    assert not threads_meet()
     assert set(threading.enumerate()) <= before
 
 

@@ -61,7 +61,7 @@ def test_harl():
     envs.reset()
     for action, *expected in transitions(3):
         obs, _, rewards, dones, _, _ = envs.step(action.reshape(3, 1, 1))
-        assert_same([obs[:, 0], rewards[:, 0, 0], dones[:, 0]], expected)
+        assert_same([obs[:, 0].transpose(0, 2, 3, 1), rewards[:, 0, 0], dones[:, 0]], expected)
 
 
 @pytest.mark.parametrize("name", ["ToGymEnv", "ToGymnasiumEnv"])

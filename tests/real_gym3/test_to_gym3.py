@@ -81,7 +81,9 @@ def test_gym3s_concat_and_extract():
     def part(num, seed):
         return IdentityEnv(DictType(a=discrete_scalar(9)), num=num, seed=seed, episode_len=3)
 
-    joined = gym3.ConcatEnv([gym3x.ToGym3Env(part(2, 0)), gym3x.ToGym3Env(part(1, 2))])
+    joined = gym3.ConcatEnv(
+        [gym3x.ToGym3Env(part(2, 0)), gym3x.ToGym3Env(part(1, gym3x.world_seed(0, 2)))]
+    )
     theirs = gym3x.Wrapper(gym3.ExtractDictObWrapper(joined, "a"))
     assert_same(steps_of(theirs), steps_of(gym3x.ExtractDictObWrapper(part(3, 0), "a")))
 

@@ -84,11 +84,17 @@ def test_the_loss_of_a_node(cluster):
         def node(self):
             return [ray.get_runtime_context().get_node_id()] * self.num
 
-    env_fns = [partial(Located, 1)] * 4
-    with gym3x.RayEnv(env_fns) as env, gym3x.RayEnv(env_fns, respawn=4) as survivor:
+    def on_both_nodes(**options):
+        for _ in range(8):  # an old Ray spreads actors that reserve nothing at random
+            env = gym3x.RayEnv([partial(Located, 1)] * 4, **options)
+            if len(set(env.callmethod("node"))) == 2:
+                return env
+            env.close()
+        pytest.fail("the actors never spread")
+
+    with on_both_nodes() as env, on_both_nodes(respawn=4) as survivor:
         nodes, survivors_nodes = env.callmethod("node"), survivor.callmethod("node")
         (doomed,) = cluster.worker_nodes
-        assert len(set(nodes)) == 2
         cluster.remove_node(doomed, allow_graceful=False)
         with pytest.raises(gym3x.SubprocError, match="was lost") as raised:
             play(env, 1000)

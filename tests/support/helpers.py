@@ -23,7 +23,7 @@ def play(env, steps=30, seed=0):
 
 
 def assert_same(a, b):
-    assert difference(a, b) is None
+    assert (found := difference(a, b)) is None, found
 
 
 def python(script, cwd=None, check=True, timeout=240, **environment):

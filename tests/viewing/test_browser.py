@@ -43,9 +43,9 @@ def test_only_the_token_from_its_own_origin_on_loopback_gets_in(capsys):
 
         assert viewer.url in capsys.readouterr().err
         assert viewer.url in viewer._repr_html_()
-        listening = [
-            c.laddr.ip for c in psutil.Process().net_connections() if c.laddr.port == address.port
-        ]
+        process = psutil.Process()
+        sockets = getattr(process, "net_connections", None) or process.connections  # before 6.0
+        listening = [c.laddr.ip for c in sockets() if c.laddr.port == address.port]
         assert listening == ["127.0.0.1"]
         assert status() == status(Host="localhost:9", Origin="http://localhost:9") == 200
         assert status("") == status(address.query[:-1]) == status("token=%C3%A9") == 403
