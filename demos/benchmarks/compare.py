@@ -177,7 +177,7 @@ def plot(ratios: dict[str, float], path: Path) -> None:
     axes = Figure(figsize=(9, 1 + 0.25 * len(ratios)), layout="constrained").subplots()
     bars = axes.barh(list(ratios), np.array([*ratios.values()]) - 1, left=1, log=True)
     axes.bar_label(bars, [f"{ratio:.3g}x" for ratio in ratios.values()], padding=3, fontsize=9)
-    axes.set_xlim(min(1, min(ratios.values()) / 2), 3 * max(ratios.values()))
+    axes.set_xlim(min(1, min(ratios.values()) / 5), 3 * max(ratios.values()))
     axes.set_xlabel("times the peer's rate")
     axes.tick_params(labelsize=9)
     axes.invert_yaxis()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from gym3x.types_np import Array
 Infos = list[dict[str, Any]]
 ON_SHOW = ("rgb", "action_mask", "level_seed")
 """The keys that describe the observation on show, and so at an ending the new episode."""
+_MANY_DICTS = 2000
 _PLAIN_DTYPES = {np.dtype(kind) for kind in (bool, np.int64, np.float64)}
 
 
@@ -60,11 +62,22 @@ def as_columns(infos: Sequence[dict[str, Any]], slots: Iterable[int]) -> Columns
 
 def as_infos(columns: Columns, num: int) -> Infos:
     """A new dict for each slot."""
-    infos: Infos = [{} for _ in range(num)]
+    infos = _empty_dicts(num)
     for key, column in columns.items():
         for slot, value in zip(column.slots.tolist(), column.listed()):
             infos[slot][key] = value
     return infos
+
+
+def _empty_dicts(count: int) -> Infos:
+    """Very many would set off collections of the whole heap, which take several times as long."""
+    if count < _MANY_DICTS or not gc.isenabled():
+        return [{} for _ in range(count)]
+    gc.disable()
+    try:
+        return [{} for _ in range(count)]
+    finally:
+        gc.enable()
 
 
 def columns_at(slots: Array, **values: Any) -> Columns:
