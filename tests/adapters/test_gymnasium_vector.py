@@ -1,4 +1,5 @@
 import functools
+import gc
 import sys
 
 import gymnasium
@@ -139,6 +140,7 @@ def test_without_infos_the_python_run_does_not_grow_with_the_batch(mode):
             lines.append(event)
             return trace if "gym3x" in frame.f_code.co_filename else None
 
+        gc.collect()  # or the finalisers of other tests' envs may be counted
         sys.settrace(trace)
         try:
             for _ in range(6):
