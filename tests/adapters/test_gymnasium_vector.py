@@ -1,5 +1,4 @@
 import functools
-import gc
 import sys
 
 import gymnasium
@@ -140,7 +139,6 @@ def test_without_infos_the_python_run_does_not_grow_with_the_batch(mode):
             lines.append(event)
             return trace if "gym3x" in frame.f_code.co_filename else None
 
-        gc.collect()  # or the finalisers of other tests' envs may be counted
         sys.settrace(trace)
         try:
             for _ in range(6):
@@ -152,6 +150,7 @@ def test_without_infos_the_python_run_does_not_grow_with_the_batch(mode):
         return lines.count("line")
 
     ob_space = WalkEnv().ob_space
+    lines_run(2)  # fills the caches that a class's first use does
     assert lines_run(500) == lines_run(5)
 
 
