@@ -2,8 +2,6 @@
 
 import dataclasses
 
-import numpy as np
-
 from gym3x.core.actions import as_array
 from gym3x.core.endings import Endings
 from gym3x.core.env import Env, Step
@@ -22,10 +20,10 @@ class ToHostWrapper(Wrapper):
 
     def observe(self) -> Step:
         rew, ob, first = self._inner.observe()
-        return np.asarray(rew), multimap(np.asarray, ob), np.asarray(first)
+        return to_host(rew), to_host(ob), to_host(first)
 
     def change_endings(self, endings: Endings) -> Endings:
-        return dataclasses.replace(endings, final_ob=multimap(np.asarray, endings.final_ob))
+        return dataclasses.replace(endings, final_ob=to_host(endings.final_ob))
 
 
 def to_host(tree: Tree) -> Tree:
