@@ -155,6 +155,10 @@ def test_a_bad_action_on_the_device_moves_nothing():
             ac = multimap(upload, good | {key: value})
         with pytest.raises(error, match=words):
             env.act(ac)
+    with env._device:  # the first key is flagged on the device before the second is refused
+        ac = multimap(upload, {"bet": np.full((50, 2), np.nan), "call": np.zeros(50, np.float16)})
+    with pytest.raises(TypeError, match="float16"):
+        env.act(ac)
     env._host_is_current = False
     assert env.get_state() == before
     env.act(good)

@@ -91,9 +91,14 @@ class GpuEnv(Env):
 
     def act(self, ac: Tree) -> None:
         with self._lock, self._device:
-            step = self._run(STEP | OBSERVE, self.waiting) if self._take_action(ac) else None
+            is_taken = False
+            try:
+                is_taken = self._take_action(ac)
+            finally:
+                if not is_taken:  # an earlier key may have been flagged
+                    self._clear_flags()
+            step = self._run(STEP | OBSERVE, self.waiting) if is_taken else None
             if step is None:
-                self._clear_flags()
                 self._host._check_action(on_host(ac, self._memory))
                 raise ValueError("the action changed while it was being read")
             self._unseen, self._host_is_current, self._host._loaded_endings = step, False, None
